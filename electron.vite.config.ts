@@ -1,0 +1,37 @@
+import tailwindcss from '@tailwindcss/vite';
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+
+export default defineConfig({
+  main: {
+    build: {
+      // Bundled libraries load several times faster than a tree of modules, and every command pays that cost.
+      externalizeDeps: false,
+      rolldownOptions: {
+        external: ['better-sqlite3', 'fsevents', 'chokidar'],
+        input: {
+          index: 'main/index.ts',
+          cli: 'main/cli/index.ts',
+          keeper: 'main/keeper/index.ts',
+          replay: 'main/runners/replay/player.ts',
+        },
+        // Chunks stay beside the entries: main/config/installation.ts finds the package two folders up.
+        output: { format: 'es', chunkFileNames: 'chunk-[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    build: {
+      // A sandboxed preload must be one CommonJS file.
+      rolldownOptions: {
+        input: { index: 'preload/index.ts' },
+        output: { format: 'cjs', entryFileNames: '[name].cjs' },
+      },
+    },
+  },
+  renderer: {
+    root: 'renderer',
+    plugins: [react(), tailwindcss()],
+    build: { minify: true, rolldownOptions: { input: 'renderer/index.html' } },
+  },
+});

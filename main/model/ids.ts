@@ -1,0 +1,41 @@
+import { Refusal } from './problem.ts';
+
+interface Reference {
+  repo: string | null;
+  id: string;
+}
+
+const URL_FORM = /^https?:\/\/[^/\s]+\/(?:\S*\/)?([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)(?:[/?#]\S*)?$/i;
+const NUMBER_FORM = /^(?:([\w.-]+\/[\w.-]+)#|#)?(\d+)$/;
+const KEY_FORM = /^[a-z][a-z\d]*-\d+$/i;
+
+/** Reads `12`, `#12`, `owner/name#12`, `ENG-5`, or the URL of an issue or pull request. */
+export function parseReference(typed: string): Reference | null {
+  const text = typed.normalize('NFKC').trim();
+  const [, repo, digits] = URL_FORM.exec(text) ?? NUMBER_FORM.exec(text) ?? [];
+  if (digits !== undefined) return { repo: repo ?? null, id: digits.replace(/^0+(?=\d)/, '') };
+  return KEY_FORM.test(text) ? { repo: null, id: text.toUpperCase() } : null;
+}
+
+/** The id on this project's tracker, or `owner/name#12` for one that lives elsewhere. */
+export function qualify({ repo, id }: Reference, ownRepo: string | null): string {
+  return repo === null || repo.toLowerCase() === ownRepo?.toLowerCase() ? id : `${repo}#${id}`;
+}
+
+/** The id that an operator meant by what they typed. */
+export function parseId(typed: string, ownRepo: string | null): string {
+  const reference = parseReference(typed);
+  if (reference === null) throw new Refusal(`"${typed}" is not an id.`, 'Write it as 12, #12 or its URL.');
+  if (ownRepo !== null && qualify(reference, ownRepo) !== reference.id) {
+    throw new Refusal(`"${typed}" is in ${reference.repo}, and this project is ${ownRepo}.`, 'Check --project.');
+  }
+  return reference.id;
+}
+
+export function formatId(id: string): string {
+  return /^\d+$/.test(id) ? `#${id}` : id;
+}
+
+export function compareIds(a: string, b: string): number {
+  return a.length - b.length || (a < b ? -1 : Number(a > b));
+}

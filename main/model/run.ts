@@ -1,0 +1,198 @@
+import { NO_TOKENS, type Tokens } from './events.ts';
+import type { Micros } from './money.ts';
+import type { Instant } from './time.ts';
+
+export const HARNESSES = ['live', 'replay'] as const;
+export type Harness = (typeof HARNESSES)[number];
+
+export const OUTCOMES = ['completed', 'no_changes', 'failed', 'rescued', 'killed', 'paused', 'refused'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export type Purpose = 'issue';
+export type Complexity = 'simple' | 'medium' | 'complex';
+
+/** A run only moves forward through these, and may skip to `ended` from any. */
+export type Phase = 'preparing' | 'running' | 'publishing' | 'ended';
+
+/** Who pays: `subscription` makes dollars list-price equivalents. */
+export type Billing = 'api' | 'subscription' | 'unknown';
+
+export interface Route {
+  runner: string;
+  model: string | null;
+}
+
+export interface Caps {
+  budgetMicros: Micros;
+  steps: number;
+  timeoutMs: number;
+}
+
+/** Everything that was decided about a run before it was admitted. */
+export interface Order {
+  harness: Harness;
+  route: Route;
+  caps: Caps;
+  complexity: Complexity;
+  /** The run whose kept worktree and session this one goes on with. */
+  continues: string | null;
+}
+
+/** Why someone ended a run from outside. */
+export type Cancellation = 'stopped' | 'killed' | 'item_closed';
+
+/** How the work under a keeper ended. */
+export type EndingKind =
+  | 'finished'
+  | 'budget'
+  | 'step_cap'
+  | 'timeout'
+  | 'silence'
+  | 'setup_failed'
+  | 'check_failed'
+  | 'missing_cli'
+  | 'bad_credentials'
+  | 'provider_rejected'
+  | 'provider_unavailable'
+  | 'usage_limit'
+  | 'model_refused'
+  | 'session_lost'
+  | 'empty_turn'
+  | 'interrupted'
+  | 'agent_failed'
+  | 'crashed'
+  | 'keeper_died'
+  | 'dispatch_child_died'
+  | Cancellation;
+
+export interface Ending {
+  kind: EndingKind;
+  detail: string;
+}
+
+/** The word that scripts see for why a run did not simply complete. */
+export type Reason =
+  Exclude<EndingKind, 'finished'> | 'no_tool_call' | 'write_denied' | 'unusable_worktree' | 'claim_failed';
+
+/** One launch of the agent. */
+export interface Attempt {
+  startedAt: Instant;
+  endedAt: Instant | null;
+  /** False where the launch was no fault of the run's: a usage limit, or a session that could not be resumed. */
+  counted: boolean;
+  resumed: boolean;
+  costMicros: Micros;
+  steps: number;
+  exitCode: number | null;
+  ending: Ending | null;
+}
+
+/** What the keeper has measured so far. */
+export interface Progress {
+  costMicros: Micros;
+  /** The agent ran and its cost is not known: `costMicros` is then only the part that is. */
+  unmetered: boolean;
+  tokens: Tokens;
+  steps: number;
+  /** Time spent working. Waits between attempts, and the machine's sleep, are left out. */
+  elapsedMs: number;
+  attempts: Attempt[];
+  session: string | null;
+  action: string;
+  toolCalls: number;
+  toolCallsWorked: number;
+  writeDenied: boolean;
+  report: string;
+  /** The provider's usage limit holds until then. */
+  parkedUntil: Instant | null;
+  /** The size of `events.jsonl`. */
+  logBytes: number;
+}
+
+export const NO_PROGRESS: Progress = {
+  costMicros: 0,
+  unmetered: false,
+  tokens: NO_TOKENS,
+  steps: 0,
+  elapsedMs: 0,
+  attempts: [],
+  session: null,
+  action: 'Preparing the worktree',
+  toolCalls: 0,
+  toolCallsWorked: 0,
+  writeDenied: false,
+  report: '',
+  parkedUntil: null,
+  logBytes: 0,
+};
+
+export interface Workspace {
+  path: string;
+  /** The name that the work is published under. */
+  branch: string;
+  /** The branch in the worktree. It differs from `branch` where the operator has that one checked out. */
+  localBranch: string;
+  base: string;
+  baseSha: string;
+  /** The tree as setup left it. What setup wrote is not the agent's change. */
+  baselineTree: string | null;
+  /** The remote branch's commit that a push may replace. */
+  leaseSha: string | null;
+  /** A commit with all of the run's work, once it is published or the worktree is gone. */
+  resultSha: string | null;
+  /** Whether the worktree is on disk and this run's own. A run that continues it takes it over. */
+  kept: boolean;
+  /** Refs that hold work which was never published. */
+  savedRefs: string[];
+}
+
+/** Finished work that could not be committed, pushed or opened as a pull request yet. */
+export interface PublishFailure {
+  output: string;
+  failures: number;
+  retryAt: Instant;
+}
+
+export interface Run extends Order {
+  id: string;
+  /** Which tracker `item` is an id on. */
+  tracker: string;
+  item: string;
+  title: string;
+  purpose: Purpose;
+  billing: Billing;
+  /** Where its plan, prompt and logs are. */
+  folder: string;
+  phase: Phase;
+  cancellation: Cancellation | null;
+  ending: Ending | null;
+  outcome: Outcome | null;
+  reason: Reason | null;
+  /** The reason as a sentence, with any output that explains it. */
+  detail: string | null;
+  progress: Progress;
+  workspace: Workspace;
+  publishFailure: PublishFailure | null;
+  pull: string | null;
+  createdAt: Instant;
+  endedAt: Instant | null;
+  /** When the worktree is due to be saved and removed. */
+  pruneAt: Instant | null;
+}
+
+/** Null where the cost is unknown. */
+export function costOf({ costMicros, unmetered }: Progress): Micros | null {
+  return unmetered ? null : costMicros;
+}
+
+export function attemptCount({ attempts }: Progress): number {
+  return attempts.filter((attempt) => attempt.counted).length;
+}
+
+export function usesSlot({ phase }: Run): boolean {
+  return phase === 'preparing' || phase === 'running';
+}
+
+export function canContinue({ phase, outcome, workspace }: Run): boolean {
+  return phase === 'ended' && workspace.kept && outcome !== 'completed' && outcome !== 'refused';
+}

@@ -1,0 +1,26 @@
+/** Milliseconds since 1970. */
+export type Instant = number;
+export type Clock = () => Instant;
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export function startOfUtcDay(at: Instant): Instant {
+  return at - (at % DAY);
+}
+
+/** `8s`, `12m 08s`, `2h 05m`; a whole minute or hour drops the smaller unit. */
+export function formatDuration(ms: number): string {
+  const pair = (big: number, bigUnit: string, small: number, smallUnit: string): string =>
+    small === 0 ? `${big}${bigUnit}` : `${big}${bigUnit} ${String(small).padStart(2, '0')}${smallUnit}`;
+  if (ms < MINUTE) return `${Math.floor(ms / SECOND)}s`;
+  if (ms < HOUR) return pair(Math.floor(ms / MINUTE), 'm', Math.floor((ms % MINUTE) / SECOND), 's');
+  return pair(Math.floor(ms / HOUR), 'h', Math.floor((ms % HOUR) / MINUTE), 'm');
+}
+
+/** The wait after the n-th failure in a row: it doubles from `baseMs` up to `maxMs`. */
+export function backoff(failures: number, baseMs: number, maxMs: number): number {
+  return Math.min(baseMs * 2 ** (failures - 1), maxMs);
+}

@@ -1,0 +1,47 @@
+import type { ToolCall } from './events.ts';
+
+export type ToolKind = 'read' | 'write' | 'edit' | 'search' | 'run' | 'delegate' | 'fetch' | 'other';
+
+const KINDS = new Map<string, ToolKind>([
+  ['read', 'read'],
+  ['write', 'write'],
+  ['edit', 'edit'],
+  ['multiedit', 'edit'],
+  ['notebookedit', 'edit'],
+  ['grep', 'search'],
+  ['glob', 'search'],
+  ['websearch', 'search'],
+  ['bash', 'run'],
+  ['shell', 'run'],
+  ['agent', 'delegate'],
+  ['task', 'delegate'],
+  ['webfetch', 'fetch'],
+]);
+
+const SUBJECT_KEYS = ['command', 'pattern', 'file_path', 'notebook_path', 'path', 'query', 'url', 'description'];
+
+export function toolKind(name: string): ToolKind {
+  return KINDS.get(name.toLowerCase()) ?? 'other';
+}
+
+/** The file, command or pattern that a call is about. */
+export function toolSubject({ input }: Pick<ToolCall, 'input'>): string {
+  return SUBJECT_KEYS.map((key) => input[key]).find((value) => typeof value === 'string') ?? '';
+}
+
+/** A few words for a card: `Editing stock.ts`. */
+export function describeAction(call: ToolCall): string {
+  const subject = toolSubject(call).slice(0, 300).split('\n')[0] ?? '';
+  const file = subject.split(/[/\\]/).at(-1);
+  const words: Record<ToolKind, string> = {
+    read: `Reading ${file}`,
+    write: `Writing ${file}`,
+    edit: `Editing ${file}`,
+    search: `Searching ${subject}`,
+    run: `Running ${subject}`,
+    delegate: `Delegating ${subject}`,
+    fetch: `Fetching ${subject}`,
+    other: `${call.name} ${subject}`,
+  };
+  return words[toolKind(call.name)].trim().slice(0, 120);
+}

@@ -1,0 +1,153 @@
+import type { KeeperEvent, ToolCall } from './events.ts';
+import type { Check, Comment, Item, KnownPull } from './item.ts';
+import type { Micros } from './money.ts';
+import type { Problem } from './problem.ts';
+import type { Billing, Caps, Harness, Route, Run } from './run.ts';
+import type { Instant } from './time.ts';
+
+export const LANES = ['backlog', 'queued', 'held', 'working', 'review', 'needs_help', 'done'] as const;
+export type Lane = (typeof LANES)[number];
+
+export type NoteKind =
+  | 'unmarked'
+  | 'blocked'
+  | 'waiting'
+  | 'next'
+  | 'held'
+  | 'working'
+  | 'parked'
+  | 'review'
+  | 'checking'
+  | 'check_failed'
+  | 'unpublished'
+  | 'failed'
+  | 'rescued'
+  | 'asking'
+  | 'done'
+  | 'dropped';
+
+/** A card's last line: what is happening to it, or why it waits. */
+export interface Note {
+  kind: NoteKind;
+  text: string;
+}
+
+export interface PullView extends KnownPull {
+  check: Check | null;
+}
+
+export interface Card {
+  id: string;
+  title: string;
+  lane: Lane;
+  /** An index into `Overview.priorities`; 0 is the most urgent. */
+  priority: number | null;
+  labels: string[];
+  epic: string | null;
+  /** When it came to its lane, as near as is known. */
+  since: Instant;
+  note: Note;
+  /** The item's latest run. */
+  run: {
+    id: string;
+    live: boolean;
+    harness: Harness;
+    costMicros: Micros | null;
+    caps: Caps;
+    canContinue: boolean;
+  } | null;
+  /** Its open pull request. */
+  pull: { id: string; draft: boolean; url: string | null } | null;
+}
+
+export interface ItemView extends Item {
+  comments: Comment[];
+}
+
+export interface DriverInfo {
+  pid: number;
+  command: string;
+}
+
+/** A tracker write that was refused for good. It holds its item until a person retries or drops it. */
+export interface RefusedWrite {
+  id: string;
+  item: string;
+  what: string;
+  error: string;
+}
+
+export interface Overview {
+  project: { name: string; root: string; tracker: string };
+  dispatch: 'running' | 'paused' | 'stopped';
+  /** Set where Signalbox paused by itself. */
+  fault: Problem | null;
+  /** Processes of this project's runs that are still alive. Null unless stopped. */
+  survivors: number | null;
+  harness: Harness;
+  /** A flag or variable of the driver sets the harness, so the switch has no effect. */
+  harnessPinned: boolean;
+  billing: Billing;
+  trusted: boolean;
+  /** While untrusted: the settings that trusting would put into effect, as `key = value`. */
+  trustCovers: string[];
+  slots: { used: number; max: number };
+  /** Spend of the current harness since midnight UTC. Runs of unknown cost are counted, not summed. */
+  today: { spentMicros: Micros; limitMicros: Micros; unmeteredRuns: number };
+  needsYou: number;
+  sync: { at: Instant | null; stale: boolean };
+  /** The process that drives, where it is not this one. */
+  otherDriver: DriverInfo | null;
+  /** A broken config, a tracker that is down, whatever else keeps work from starting. */
+  problems: Problem[];
+  refusedWrites: RefusedWrite[];
+  priorities: string[];
+}
+
+/** What would start if dispatch ran now. */
+export interface Preview {
+  items: { id: string; title: string; route: Route; caps: Caps }[];
+  /** The most that they could cost today: the sum of their caps, or what the daily limit has left. */
+  maxMicros: Micros;
+  problem: Problem | null;
+}
+
+export interface RunView extends Run {
+  pullRequest: PullView | null;
+  /** A shell command that opens the run's session in a terminal. */
+  takeOver: string | null;
+}
+
+/** `offset` is the row's place in the log: its key, and a cursor. */
+export type TranscriptRow = { offset: number; at: Instant } & (
+  | { type: 'text'; text: string }
+  | { type: 'result'; ok: boolean; summary: string }
+  | KeeperEvent
+  | (ToolCall & { result: { output: string; isError: boolean; durationMs: number } | null })
+);
+
+/** Rows from the bytes `start` to `end` of a file that now holds `size`. */
+export interface Page<Row> {
+  rows: Row[];
+  start: number;
+  end: number;
+  size: number;
+}
+
+/** The page that starts at `after`, the one that ends at `before`, or with neither the last. */
+export interface Cursor {
+  after?: number | undefined;
+  before?: number | undefined;
+}
+
+export interface RawLine {
+  offset: number;
+  text: string;
+}
+
+export interface Changes {
+  files: { path: string; added: number; removed: number; binary: boolean }[];
+  /** A unified diff. Where `truncated`, it stops after the last whole file that fits. */
+  patch: string;
+  truncated: boolean;
+}

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+
+const afterMs = z.number().min(0).default(0);
+
+/** A line for the player to print, or a change for it to make with `git apply`. */
+const entry = z.union([
+  z.object({ afterMs, event: z.looseObject({ type: z.string() }) }),
+  z.object({ afterMs, patch: z.string() }),
+]);
+
+const take = z.object({ entries: z.array(entry), exitCode: z.int().default(0) });
+
+export const cassetteSchema = take.extend({
+  format: z.literal(1),
+  purpose: z.string(),
+  workflow: z.string().nullable().default(null),
+  /** Null matches any item. */
+  item: z.string().nullable().default(null),
+  /** Played instead of `entries` when the run's session is resumed. */
+  onResume: take.optional(),
+});
+
+export type Cassette = z.infer<typeof cassetteSchema>;

@@ -1,0 +1,73 @@
+import type { CloseReason, Comment, Item, LabelChange, NewItem, Pull } from '../model/item.ts';
+
+/**
+ * Where items live. Every method throws `TrackerError` when it cannot do its job; none turns a failure into an
+ * empty answer. Label names match in any letter case. Every write but `create` is harmless when repeated.
+ */
+export interface Tracker {
+  /** Names this tracker in the store, so that ids from two trackers never meet: `local`, `github:owner/name`. */
+  readonly key: string;
+  /** Whether other people see its writes. Nothing is replayed on such a tracker. */
+  readonly shared: boolean;
+  /** A value that changes with every write, or null where the tracker has to be polled. */
+  revision(): string | null;
+  /** Checks the credential and its right to write, and says in a few words what it reached. */
+  verify(): Promise<string>;
+  /** Every open item, oldest first, and no pull request. */
+  listOpen(): Promise<Item[]>;
+  /** The most recently changed closed items, newest first. */
+  listClosed(limit: number): Promise<Item[]>;
+  /** Reads afresh. Null where there is no such item, or the id is a pull request's or another repository's. */
+  get(id: string): Promise<Item | null>;
+  /** Oldest first. */
+  comments(id: string): Promise<Comment[]>;
+  hasWriteAccess(user: string): Promise<boolean>;
+  create(item: NewItem): Promise<Item>;
+  /** Leaves all other labels alone. Adding one that is there, or removing one that is not, is no error. */
+  relabel(id: string, change: LabelChange): Promise<void>;
+  /** Posts `body`, unless a comment already contains `marker`. The caller puts the marker in the body. */
+  commentOnce(id: string, body: string, marker: string): Promise<void>;
+  close(id: string, reason: CloseReason): Promise<void>;
+  /** Creates those that are missing and returns their names. */
+  ensureLabels(labels: LabelDefinition[]): Promise<string[]>;
+}
+
+export interface LabelDefinition {
+  name: string;
+  /** Six hex digits. */
+  color: string;
+  description: string;
+}
+
+export interface NewPull {
+  branch: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+  /** An open pull request of the same item from an earlier run, to be used again. */
+  reuse: string | null;
+}
+
+/** Where pull requests live. It fails and repeats as a `Tracker` does. */
+export interface Forge {
+  /** The git remote that branches are pushed to, or null where they stay in the repository. */
+  readonly remote: string | null;
+  /** Whether it runs checks itself. If not, Signalbox runs `commands.ci` on each head. */
+  readonly runsChecks: boolean;
+  /**
+   * Opens the branch's pull request. If one is open already it gets the new title and body, and leaves draft if
+   * `draft` is false; there is never a second.
+   */
+  open(pull: NewPull): Promise<Pull>;
+  /** The present state of each, in the order asked. One that no longer exists is left out. */
+  read(ids: string[]): Promise<Pull[]>;
+  relabel(id: string, change: LabelChange): Promise<void>;
+  markReady(id: string): Promise<void>;
+  close(id: string): Promise<void>;
+}
+
+export interface Backend {
+  tracker: Tracker;
+  forge: Forge;
+}
