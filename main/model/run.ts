@@ -196,3 +196,9 @@ export function usesSlot({ phase }: Run): boolean {
 export function canContinue({ phase, outcome, workspace }: Run): boolean {
   return phase === 'ended' && workspace.kept && outcome !== 'completed' && outcome !== 'refused';
 }
+
+/** A pid alone may have been given to another process since. With its start time it names just one. */
+export interface ProcessId {
+  pid: number;
+  startedAt: string;
+}

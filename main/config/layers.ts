@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Problem, problemOf } from '../model/problem.ts';
+import { parseConfigFile, parseTypedValue, type Values } from './file.ts';
+import { LEAVES, setValueAt, variableName } from './keys.ts';
+import { type Config, configSchema } from './schema.ts';
+import { readTextFile } from './text-file.ts';
+
+export const CONFIG_FILE = 'signalbox.toml';
+
+export type Layer = 'default' | 'file' | 'override' | 'environment';
+
+export interface Layered {
+  config: Config;
+  /** The layer of each key that is not at its default. */
+  layers: Map<string, Layer>;
+}
+
+/** A project's configuration. It is read anew on each use, so that edits need no restart. */
+export class ConfigSource {
+  readonly path: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #overrides: () => Record<string, unknown>;
+  #source: string | null = null;
+  #lastGood: Layered | null = null;
+
+  constructor(root: string, env: NodeJS.ProcessEnv, overrides: () => Record<string, unknown>) {
+    this.path = join(root, CONFIG_FILE);
+    this.#env = env;
+    this.#overrides = overrides;
+  }
+
+  /** The values in force: after a broken edit, the last good ones. Throws if there never were any. */
+  get(): Config {
+    return this.layered().config;
+  }
+
+  layered(): Layered {
+    try {
+      return this.#read();
+    } catch (error) {
+      if (this.#lastGood) return this.#lastGood;
+      throw error;
+    }
+  }
+
+  /** For what has to work with a broken config. `problem` is set where `config` is stale or null. */
+  peek(): { config: Config | null; problem: Problem | null } {
+    try {
+      return { config: this.#read().config, problem: null };
+    } catch (error) {
+      return { config: this.#lastGood?.config ?? null, problem: problemOf(error) };
+    }
+  }
+
+  #read(): Layered {
+    const text = existsSync(this.path) ? readTextFile(this.path, 'config') : '';
+    const overrides = this.#overrides();
+    const source = JSON.stringify(overrides) + text;
+    if (source !== this.#source || !this.#lastGood) {
+      this.#lastGood = stack([
+        ['file', parseConfigFile(this.path, text)],
+        ['override', new Map(Object.entries(overrides))],
+        ['environment', variables(this.#env)],
+      ]);
+      this.#source = source;
+    }
+    return this.#lastGood;
+  }
+}
+
+export function defaultConfig(): Config {
+  return stack([]).config;
+}
+
+function stack(lowestFirst: [Layer, Values][]): Layered {
+  const merged = {};
+  const layers = new Map<string, Layer>();
+  for (const [layer, values] of lowestFirst) {
+    for (const [key, value] of values) {
+      setValueAt(merged, key, value);
+      layers.set(key, layer);
+    }
+  }
+  return { config: configSchema.parse(merged), layers };
+}
+
+function variables(env: NodeJS.ProcessEnv): Values {
+  const values: Values = new Map();
+  for (const key of LEAVES.keys()) {
+    const name = variableName(key);
+    if (env[name]) values.set(key, parseTypedValue(key, env[name], name));
+  }
+  return values;
+}

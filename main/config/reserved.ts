@@ -1,0 +1,47 @@
+import { Refusal } from '../model/problem.ts';
+import type { Config } from './schema.ts';
+
+const RESERVED = [
+  'tracker.forge',
+  'tracker.linear',
+  'agent.opencode',
+  'agent.pi',
+  'agent.codex',
+  'agent.hermes',
+  'agent.lemonade',
+  'parallel.max_open_prs',
+  'approval',
+  'breaker',
+  'commands.verify_loop',
+  'commands.verify_loop_mode',
+  'merge',
+  'epic',
+  'review',
+  'follow_up',
+  'sandbox',
+  'mentions',
+  'security',
+  'logging.retention_days',
+];
+
+/** Whether a key is valid in the file but has no effect in this version. */
+export function isReserved(key: string): boolean {
+  return RESERVED.some((reserved) => key === reserved || key.startsWith(`${reserved}.`));
+}
+
+/** An operator who switched a protection on must never get a run without it. */
+export function refuseMissingProtections(config: Config): void {
+  const switchedOn = {
+    'sandbox.enabled': config.sandbox.enabled,
+    'approval.threshold_usd': config.approval.threshold_usd !== undefined,
+    'review.adversarial': config.review.adversarial,
+    'security.blocked_patterns': config.security.blocked_patterns.length > 0,
+  };
+  const [key] = Object.entries(switchedOn).find(([, on]) => on) ?? [];
+  if (key !== undefined) {
+    throw new Refusal(
+      `${key} asks for a protection that this version of Signalbox does not have, so nothing is started.`,
+      `Remove ${key} to run without it.`,
+    );
+  }
+}

@@ -1,0 +1,147 @@
+import { compareIds, formatId } from './ids.ts';
+import type { Check, KnownItem, KnownPull } from './item.ts';
+import { epicOf, hasLabel, type LabelNames, priorityOf } from './labels.ts';
+import type { Caps, Run } from './run.ts';
+import { firstLine } from './text.ts';
+import type { Lane, Note, NoteKind } from './views.ts';
+
+export interface QueueNote {
+  /** Its place among the items of one priority, set by dragging. It lapses if the priority changes. */
+  place?: { priority: number | null; index: number };
+  /** The next run's caps, and the run whose worktree it goes on in. */
+  retry?: { continues: string | null; caps: Partial<Caps> };
+}
+
+/** All that decides where one item stands. */
+export interface ItemFacts {
+  item: KnownItem;
+  latestRun: Run | null;
+  openPull: KnownPull | null;
+  check: Check | null;
+  writes: 'landed' | 'pending' | 'refused';
+  /** Each dependency, or null for one that could not be read. */
+  dependencies: Map<string, KnownItem | null>;
+  note: QueueNote;
+}
+
+export interface Standing {
+  lane: Lane;
+  note: Note;
+  /** Whether the queue may start it, as far as the item itself goes. */
+  eligible: boolean;
+}
+
+export function standingOf(facts: ItemFacts, names: LabelNames): Standing {
+  const { item, latestRun: run, openPull } = facts;
+  const has = (name: string): boolean => hasLabel(item.labels, name);
+  const at = (lane: Lane, kind: NoteKind, text: string): Standing => ({ lane, note: { kind, text }, eligible: false });
+
+  if (run?.publishFailure && run.phase !== 'ended') return at('needs_help', 'unpublished', 'Finished, not published');
+  if (run && run.phase !== 'ended') return { lane: 'working', note: liveNote(run), eligible: false };
+  if (item.state === 'closed') {
+    return item.closedAs === 'completed' ? at('done', 'done', 'Completed') : at('done', 'dropped', 'Not planned');
+  }
+  if (openPull && !openPull.draft) return { lane: 'review', note: reviewNote(openPull, facts.check), eligible: false };
+  if (has(names.needs_approval)) return at('held', 'held', `Labelled ${names.needs_approval}`);
+  if (has(names.agent_working)) return at('working', 'waiting', `Labelled ${names.agent_working} elsewhere`);
+
+  const obstacle = obstacleOf(facts, names);
+  if (has(names.ready)) {
+    return { lane: 'queued', note: obstacle ?? { kind: 'next', text: 'Next up' }, eligible: obstacle === null };
+  }
+  if (has(names.agent_failed) || has(names.agent_needs_help)) {
+    return { lane: 'needs_help', note: helpNote(run), eligible: false };
+  }
+  if (has(names.pr_pending_review)) return at('review', 'review', 'Waiting for review');
+  return obstacle?.kind === 'blocked'
+    ? at('backlog', 'blocked', obstacle.text)
+    : at('backlog', 'unmarked', 'Not marked ready');
+}
+
+/** What keeps an open item from starting, whether it is marked ready or asked for by name. */
+export function obstacleOf({ item, dependencies, writes }: ItemFacts, names: LabelNames): Note | null {
+  const epic = epicOf(item.labels, names);
+  if (epic !== null) return { kind: 'waiting', text: `Left to its epic, ${epic}` };
+  const unmet = [...dependencies].flatMap(([id, dependency]) => {
+    if (dependency === null) return `${formatId(id)} (unreadable)`;
+    if (dependency.closedAs === 'completed') return [];
+    return dependency.state === 'open' ? formatId(id) : `${formatId(id)} (not planned)`;
+  });
+  if (unmet.length > 0) return { kind: 'blocked', text: `Blocked on ${unmet.join(', ')}` };
+  if (writes === 'refused') return { kind: 'blocked', text: 'The tracker refused a write' };
+  return writes === 'pending' ? { kind: 'waiting', text: 'Waiting for tracker writes to land' } : null;
+}
+
+/** By priority; within one, those placed by hand and then the rest, oldest first. */
+export function inQueueOrder<Facts extends Pick<ItemFacts, 'item' | 'note'>>(all: Facts[], names: LabelNames): Facts[] {
+  const LAST = Number.MAX_SAFE_INTEGER;
+  return all
+    .map((facts) => {
+      const priority = priorityOf(facts.item.labels, names);
+      const { place } = facts.note;
+      return { facts, level: priority ?? LAST, index: place?.priority === priority ? place.index : LAST };
+    })
+    .sort(
+      (a, b) =>
+        a.level - b.level ||
+        a.index - b.index ||
+        a.facts.item.createdAt - b.facts.item.createdAt ||
+        compareIds(a.facts.item.id, b.facts.item.id),
+    )
+    .map(({ facts }) => facts);
+}
+
+interface Queued {
+  id: string;
+  priority: number | null;
+}
+
+/** The priority that a dragged item takes from its new neighbours, and the new order of all that have it. */
+export function reorder(
+  queue: Queued[],
+  moved: Queued,
+  before: string | null,
+): { priority: number | null; ids: string[] } {
+  const others = queue.filter(({ id }) => id !== moved.id);
+  const found = others.findIndex(({ id }) => id === before);
+  const index = found === -1 ? others.length : found;
+  const level = (entry: Queued | undefined, otherwise: number): number =>
+    entry ? (entry.priority ?? Infinity) : otherwise;
+  const fitted = Math.min(Math.max(level(moved, 0), level(others[index - 1], 0)), level(others[index], Infinity));
+  const priority = fitted === Infinity ? null : fitted;
+  const ids = others
+    .toSpliced(index, 0, { id: moved.id, priority })
+    .filter((entry) => entry.priority === priority)
+    .map(({ id }) => id);
+  return { priority, ids };
+}
+
+function liveNote(run: Run): Note {
+  if (run.cancellation) return { kind: 'working', text: 'Ending' };
+  if (run.phase === 'publishing') return { kind: 'working', text: 'Finished, to be published' };
+  return { kind: run.progress.parkedUntil === null ? 'working' : 'parked', text: run.progress.action };
+}
+
+function reviewNote(pull: KnownPull, check: Check | null): Note {
+  const name = `PR ${formatId(pull.id)}`;
+  if (check?.state === 'running') return { kind: 'checking', text: `${name} · check running` };
+  if (check?.state === 'failed') return { kind: 'check_failed', text: `${name} · check failed` };
+  return { kind: 'review', text: `${name} · ${check ? 'check passed' : 'awaits review'}` };
+}
+
+const FAILURE_WORDS: Partial<Record<NonNullable<Run['reason']>, string>> = {
+  budget: 'cost cap reached',
+  step_cap: 'out of steps',
+  timeout: 'out of time',
+  silence: 'went silent',
+  setup_failed: 'in setup',
+};
+
+function helpNote(run: Run | null): Note {
+  if (run?.outcome === 'failed' && run.reason) {
+    return { kind: 'failed', text: `Failed · ${FAILURE_WORDS[run.reason] ?? firstLine(run.detail ?? run.reason)}` };
+  }
+  if (run?.outcome === 'rescued') return { kind: 'rescued', text: 'Rescued draft · out of steps' };
+  if (run?.outcome === 'no_changes') return { kind: 'asking', text: 'No changes · close it?' };
+  return { kind: 'asking', text: run?.outcome === 'completed' ? 'Pull request closed' : 'Needs a person' };
+}

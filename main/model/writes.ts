@@ -1,0 +1,22 @@
+import type { CloseReason } from './item.ts';
+import type { Stage } from './labels.ts';
+
+/** A tracker write waiting in the outbox. It names stages, not labels, so it can be recorded with a broken config. */
+export type Write =
+  | { kind: 'stage'; stage: Stage; onlyFrom?: Stage }
+  | { kind: 'comment'; body: string; marker: string }
+  | { kind: 'close'; reason: CloseReason }
+  | { kind: 'label_pull'; pull: string; draft: boolean };
+
+export function describeWrite(write: Write): string {
+  switch (write.kind) {
+    case 'stage':
+      return `Label it as ${write.stage.replace('_', ' ')}`;
+    case 'comment':
+      return 'Post a comment';
+    case 'close':
+      return 'Close it';
+    case 'label_pull':
+      return `Label pull request #${write.pull}`;
+  }
+}

@@ -1,0 +1,48 @@
+import type { KnownItem } from '../model/item.ts';
+import { Table } from './table.ts';
+
+/** What the tracker last said: its open items, and the closed ones that matter to them. */
+export class ItemsTable extends Table {
+  all(tracker: string): KnownItem[] {
+    return this.db.documents<KnownItem>('SELECT data FROM items WHERE tracker = ?', tracker);
+  }
+
+  get(tracker: string, id: string): KnownItem | null {
+    return this.db.documents<KnownItem>('SELECT data FROM items WHERE tracker = ? AND id = ?', tracker, id)[0] ?? null;
+  }
+
+  /** Take this before a slow read of the whole tracker, and give it to `replaceAll`. */
+  readMark(): number {
+    return this.db.rows<{ mark: number | null }>('SELECT max(read_order) AS mark FROM items')[0]?.mark ?? 0;
+  }
+
+  put(tracker: string, item: KnownItem): void {
+    this.db.transaction(() => {
+      if (JSON.stringify(this.get(tracker, item.id)) !== JSON.stringify(item)) this.#write(tracker, item);
+    });
+  }
+
+  remove(tracker: string, id: string): void {
+    this.db.change('DELETE FROM items WHERE tracker = ? AND id = ?', tracker, id);
+  }
+
+  /** An item that was put after `mark` is newer than this list, and stays as it is. */
+  replaceAll(tracker: string, items: KnownItem[], mark: number): void {
+    this.db.transaction(() => {
+      const sql = 'SELECT id, data, read_order > ? AS newer FROM items WHERE tracker = ?';
+      const rows = this.db.rows<{ id: string; data: string; newer: number }>(sql, mark, tracker);
+      const unlisted = new Map(rows.map((row) => [row.id, row]));
+      for (const item of items) {
+        const row = unlisted.get(item.id);
+        unlisted.delete(item.id);
+        if (!row?.newer && row?.data !== JSON.stringify(item)) this.#write(tracker, item);
+      }
+      for (const { id, newer } of unlisted.values()) if (!newer) this.remove(tracker, id);
+    });
+  }
+
+  #write(tracker: string, item: KnownItem): void {
+    const sql = 'REPLACE INTO items (tracker, id, data, read_order) VALUES (?, ?, ?, ?)';
+    this.db.change(sql, tracker, item.id, JSON.stringify(item), this.readMark() + 1);
+  }
+}

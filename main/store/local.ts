@@ -1,0 +1,56 @@
+import type { Comment, Item, Pull } from '../model/item.ts';
+import { Table } from './table.ts';
+
+export interface LocalPull extends Pull {
+  base: string;
+}
+
+/** The local tracker's own items, comments and pull requests. Lists are oldest first unless they say otherwise. */
+export class LocalTables extends Table {
+  insertItem(item: Omit<Item, 'id'>): Item {
+    return this.db.insertDocument('local_items', (id) => ({ id: String(id), ...item }));
+  }
+
+  item(id: string): Item | null {
+    return this.db.documents<Item>('SELECT data FROM local_items WHERE id = ?', id)[0] ?? null;
+  }
+
+  openItems(): Item[] {
+    return this.db.documents<Item>(`SELECT data FROM local_items WHERE state = 'open' ORDER BY id`);
+  }
+
+  /** Newest first. */
+  closedItems(limit: number): Item[] {
+    const sql = `SELECT data FROM local_items WHERE state = 'closed' ORDER BY data ->> 'updatedAt' DESC, id DESC LIMIT ?`;
+    return this.db.documents<Item>(sql, limit);
+  }
+
+  putItem(item: Item): void {
+    this.db.change('UPDATE local_items SET data = ? WHERE id = ?', JSON.stringify(item), item.id);
+  }
+
+  comments(item: string): Comment[] {
+    return this.db.documents<Comment>('SELECT data FROM local_comments WHERE item = ? ORDER BY id', item);
+  }
+
+  addComment(item: string, comment: Comment): void {
+    this.db.change('INSERT INTO local_comments (item, data) VALUES (?, ?)', item, JSON.stringify(comment));
+  }
+
+  insertPull(pull: Omit<LocalPull, 'id'>): LocalPull {
+    return this.db.insertDocument('local_pulls', (id) => ({ id: String(id), ...pull }));
+  }
+
+  pull(id: string): LocalPull | null {
+    return this.db.documents<LocalPull>('SELECT data FROM local_pulls WHERE id = ?', id)[0] ?? null;
+  }
+
+  openPulls(): LocalPull[] {
+    return this.db.documents<LocalPull>(`SELECT data FROM local_pulls WHERE data ->> 'state' = 'open' ORDER BY id`);
+  }
+
+  putPull(pull: LocalPull): void {
+    const data = JSON.stringify(pull);
+    this.db.change('UPDATE local_pulls SET data = ? WHERE id = ? AND data != ?', data, pull.id, data);
+  }
+}

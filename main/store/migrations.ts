@@ -1,0 +1,103 @@
+import type { Database } from 'better-sqlite3';
+import { Refusal } from '../model/problem.ts';
+
+/** Entry n takes a store from version n to n + 1. A released entry never changes. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+  CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    data TEXT NOT NULL,
+    tracker TEXT GENERATED ALWAYS AS (data ->> 'tracker') STORED,
+    item TEXT GENERATED ALWAYS AS (data ->> 'item') STORED,
+    title TEXT GENERATED ALWAYS AS (data ->> 'title') STORED,
+    harness TEXT GENERATED ALWAYS AS (data ->> 'harness') STORED,
+    outcome TEXT GENERATED ALWAYS AS (data ->> 'outcome') STORED,
+    cost INTEGER GENERATED ALWAYS AS (data ->> '$.progress.costMicros') STORED,
+    unmetered INTEGER GENERATED ALWAYS AS (data ->> '$.progress.unmetered') STORED,
+    cap INTEGER GENERATED ALWAYS AS (data ->> '$.caps.budgetMicros') STORED,
+    ended_at INTEGER GENERATED ALWAYS AS (data ->> 'endedAt') STORED,
+    prune_at INTEGER GENERATED ALWAYS AS (data ->> 'pruneAt') STORED
+  ) STRICT;
+  CREATE UNIQUE INDEX runs_one_live_per_item ON runs (tracker, item) WHERE ended_at IS NULL;
+  CREATE INDEX runs_by_item ON runs (tracker, item, id);
+  CREATE INDEX runs_by_end ON runs (ended_at, harness, cost, unmetered, cap);
+  CREATE INDEX runs_to_prune ON runs (prune_at) WHERE prune_at IS NOT NULL;
+
+  CREATE TABLE requests (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL) STRICT;
+
+  CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    tracker TEXT NOT NULL,
+    item TEXT NOT NULL,
+    write TEXT NOT NULL,
+    failures INTEGER NOT NULL DEFAULT 0,
+    retry_at INTEGER NOT NULL DEFAULT 0,
+    refused INTEGER NOT NULL DEFAULT 0,
+    error TEXT
+  ) STRICT;
+
+  CREATE TABLE items (
+    tracker TEXT NOT NULL,
+    id TEXT NOT NULL,
+    data TEXT NOT NULL,
+    read_order INTEGER NOT NULL,
+    PRIMARY KEY (tracker, id)
+  ) STRICT;
+  CREATE INDEX items_by_read ON items (read_order);
+
+  CREATE TABLE queue_notes (
+    tracker TEXT NOT NULL,
+    item TEXT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (tracker, item)
+  ) STRICT;
+
+  CREATE TABLE pulls (
+    tracker TEXT NOT NULL,
+    id TEXT NOT NULL,
+    data TEXT NOT NULL,
+    state TEXT GENERATED ALWAYS AS (data ->> 'state') STORED,
+    PRIMARY KEY (tracker, id)
+  ) STRICT;
+  CREATE INDEX pulls_by_state ON pulls (tracker, state);
+
+  CREATE TABLE checks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    data TEXT NOT NULL,
+    head_sha TEXT GENERATED ALWAYS AS (data ->> 'headSha') STORED UNIQUE,
+    state TEXT GENERATED ALWAYS AS (data ->> 'state') STORED
+  ) STRICT;
+  CREATE INDEX checks_by_state ON checks (state);
+
+  CREATE TABLE local_items (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    data TEXT NOT NULL,
+    state TEXT GENERATED ALWAYS AS (data ->> 'state') STORED
+  ) STRICT;
+  CREATE INDEX local_items_by_state ON local_items (state);
+  CREATE TABLE local_comments (id INTEGER PRIMARY KEY, item INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
+  CREATE INDEX local_comments_by_item ON local_comments (item);
+  CREATE TABLE local_pulls (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL) STRICT;
+  `,
+];
+
+/** Brings a store up to date in one transaction, after copying it aside. A newer store is left untouched. */
+export function migrate(db: Database, migrations: string[]): void {
+  const version = (): number => Number(db.pragma('user_version', { simple: true }));
+  const found = version();
+  if (found > migrations.length) {
+    throw new Refusal(
+      `${db.name} was written by a newer Signalbox (store version ${found}; this one reads up to ${migrations.length}).`,
+      'Upgrade Signalbox. The store was not changed.',
+    );
+  }
+  if (found === migrations.length) return;
+  if (found > 0) db.prepare('VACUUM INTO ?').run(`${db.name}.v${found}-${process.pid}.backup`);
+  db.transaction(() => {
+    // Another process may have migrated it since the look above.
+    for (const migration of migrations.slice(version())) db.exec(migration);
+    db.pragma(`user_version = ${migrations.length}`);
+  }).immediate();
+}

@@ -1,0 +1,25 @@
+import type { QueueNote } from '../model/queue.ts';
+import { Table } from './table.ts';
+
+/** What an operator said about a queued item that no label can hold. It lasts until the item's next run starts. */
+export class QueueNotesTable extends Table {
+  all(tracker: string): Map<string, QueueNote> {
+    const rows = this.db.rows<{ item: string; data: string }>(
+      'SELECT item, data FROM queue_notes WHERE tracker = ?',
+      tracker,
+    );
+    return new Map(rows.map(({ item, data }) => [item, JSON.parse(data) as QueueNote]));
+  }
+
+  /** A field set to null is removed. */
+  amend(tracker: string, item: string, fields: { [Key in keyof QueueNote]: QueueNote[Key] | null }): void {
+    const patch = JSON.stringify(fields);
+    const sql = `INSERT INTO queue_notes (tracker, item, data) VALUES (?, ?, json_patch('{}', ?))
+                 ON CONFLICT DO UPDATE SET data = json_patch(data, ?)`;
+    this.db.change(sql, tracker, item, patch, patch);
+  }
+
+  remove(tracker: string, item: string): void {
+    this.db.change('DELETE FROM queue_notes WHERE tracker = ? AND item = ?', tracker, item);
+  }
+}

@@ -1,0 +1,112 @@
+import type { Micros } from '../model/money.ts';
+import type { Harness, Outcome, Run } from '../model/run.ts';
+import type { Instant } from '../model/time.ts';
+import { Table } from './table.ts';
+
+export interface RunFilter {
+  search?: string | undefined;
+  outcome?: Outcome | undefined;
+  item?: string | undefined;
+  before?: string | undefined;
+  limit: number;
+}
+
+export interface Spend {
+  /** What is known to have been spent. */
+  spentMicros: Micros;
+  /** The most that it can come to: a live run, or one of unknown cost, counts as its whole cap. */
+  committedMicros: Micros;
+  unmeteredRuns: number;
+}
+
+const SPEND = `
+  SELECT total(cost) AS spentMicros,
+         total(iif(ended_at IS NULL OR unmetered, max(cap, cost), cost)) AS committedMicros,
+         total(unmetered) AS unmeteredRuns
+  FROM runs`;
+
+/** `r12` is row 12. The letter keeps run ids apart from item ids wherever an operator types one. */
+export function runNumber(id: string): number {
+  return Number(id.slice(1));
+}
+
+export class RunsTable extends Table {
+  /** Throws if the item already has a live run. */
+  insert(build: (id: string) => Run): Run {
+    return this.db.insertDocument('runs', (number) => build(`r${number}`));
+  }
+
+  get(id: string): Run | null {
+    return this.#select('WHERE id = ?', runNumber(id))[0] ?? null;
+  }
+
+  /** Applies `change` to the run as it now stands. Null from `change` leaves it alone, and is returned. */
+  update(id: string, change: (run: Run) => Partial<Run> | null): Run | null {
+    return this.db.transaction(() => {
+      const run = this.get(id);
+      const fields = run && change(run);
+      if (!run || !fields) return null;
+      const data = JSON.stringify({ ...run, ...fields });
+      this.db.change('UPDATE runs SET data = ? WHERE id = ? AND data != ?', data, runNumber(id), data);
+      return { ...run, ...fields };
+    });
+  }
+
+  /** Oldest first. */
+  live(): Run[] {
+    return this.#select('INDEXED BY runs_by_end WHERE ended_at IS NULL ORDER BY id');
+  }
+
+  /** Newest first. */
+  ofItem(tracker: string, item: string): Run[] {
+    return this.#select('WHERE tracker = ? AND item = ? ORDER BY id DESC', tracker, item);
+  }
+
+  latestOfItem(tracker: string, item: string): Run | null {
+    return this.#select('WHERE tracker = ? AND item = ? ORDER BY id DESC LIMIT 1', tracker, item)[0] ?? null;
+  }
+
+  /** The last to end first. */
+  lastEnded(limit: number): Run[] {
+    return this.#select('WHERE ended_at IS NOT NULL ORDER BY ended_at DESC LIMIT ?', limit);
+  }
+
+  dueForPruning(now: Instant): Run[] {
+    return this.#select('WHERE prune_at <= ?', now);
+  }
+
+  /** Newest first. */
+  list({ search = '', outcome, item, before, limit }: RunFilter): Run[] {
+    const words = search.trim();
+    return this.#select(
+      `WHERE id < ? AND coalesce(outcome, '') GLOB ? AND item = coalesce(?, item)
+         AND (? = '' OR contains_text(concat_ws(' ', 'r' || id, '#' || item, title, outcome, data ->> 'reason',
+              data ->> '$.route.runner', data ->> '$.route.model', data ->> '$.workspace.branch'), ?))
+       ORDER BY id DESC LIMIT ?`,
+      before === undefined ? Number.MAX_SAFE_INTEGER : runNumber(before),
+      outcome ?? '*',
+      item ?? null,
+      words,
+      words,
+      limit,
+    );
+  }
+
+  /** A run's cost belongs to the day on which it ends, and to every day while it is live. */
+  spendSince(since: Instant, harness: Harness): Spend {
+    return this.#spend('(ended_at >= ? OR ended_at IS NULL) AND harness = ?', since, harness);
+  }
+
+  spendOnItem(tracker: string, item: string, harness: Harness): Spend {
+    return this.#spend('tracker = ? AND item = ? AND harness = ?', tracker, item, harness);
+  }
+
+  #spend(where: string, ...values: (string | number)[]): Spend {
+    const [spend] = this.db.rows<Spend>(`${SPEND} WHERE ${where}`, ...values);
+    return spend ?? { spentMicros: 0, committedMicros: 0, unmeteredRuns: 0 };
+  }
+
+  #select(clauses: string, ...values: (string | number | null)[]): Run[] {
+    return this.db.documents<Run>(`SELECT data FROM runs ${clauses}`, ...values);
+  }
+}

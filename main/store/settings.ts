@@ -1,0 +1,47 @@
+import type { Problem } from '../model/problem.ts';
+import type { Harness, ProcessId } from '../model/run.ts';
+import type { Instant } from '../model/time.ts';
+import { Table } from './table.ts';
+
+export type Pause =
+  | { by: 'operator' }
+  | { by: 'fault'; problem: Problem }
+  /** Lifts by itself once `program` can be found again. */
+  | { by: 'missing_cli'; problem: Problem; runner: string };
+
+interface Settings {
+  trusted: true;
+  demo: true;
+  stopped: true;
+  pause: Pause;
+  harness: Harness;
+  /** Runtime overrides of the config, by dotted key. */
+  overrides: Record<string, unknown>;
+  /** The last process to take the driver lock. It may have died since. */
+  driver: ProcessId & { command: string; harness: Harness | null; workers: number | null };
+  /** What went wrong in the driver's last try at each of its tasks. */
+  driverProblems: Record<string, Problem>;
+  syncedAt: Instant;
+  /** Rises whenever someone wants the tracker read at once. */
+  syncWanted: number;
+  /** Failures of runs up to this one do not count towards the next fleet-wide fault. */
+  faultsForgivenUpTo: string;
+  localRevision: number;
+}
+
+export class SettingsTable extends Table {
+  get<Key extends keyof Settings>(key: Key): Settings[Key] | null {
+    return this.db.documents<Settings[Key]>('SELECT value AS data FROM settings WHERE key = ?', key)[0] ?? null;
+  }
+
+  /** Null removes the setting. Setting what is already there takes no lock and wakes nobody. */
+  set<Key extends keyof Settings>(key: Key, value: Settings[Key] | null): void {
+    if (JSON.stringify(this.get(key)) === JSON.stringify(value)) return;
+    if (value === null) this.db.change('DELETE FROM settings WHERE key = ?', key);
+    else this.db.change('REPLACE INTO settings (key, value) VALUES (?, ?)', key, JSON.stringify(value));
+  }
+
+  increment(key: 'syncWanted' | 'localRevision'): void {
+    this.db.transaction(() => this.set(key, (this.get(key) ?? 0) + 1));
+  }
+}

@@ -1,0 +1,45 @@
+import { mkdirSync } from 'node:fs';
+import { ChecksTable } from './checks.ts';
+import { Connection } from './connection.ts';
+import { ItemsTable } from './items.ts';
+import { LocalTables } from './local.ts';
+import { OutboxTable } from './outbox.ts';
+import { PullsTable } from './pulls.ts';
+import { QueueNotesTable } from './queue-notes.ts';
+import { RequestsTable } from './requests.ts';
+import { RunsTable } from './runs.ts';
+import { SettingsTable } from './settings.ts';
+
+export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'onChange' | 'close'> {
+  dir: string;
+  settings: SettingsTable;
+  runs: RunsTable;
+  requests: RequestsTable;
+  outbox: OutboxTable;
+  items: ItemsTable;
+  queueNotes: QueueNotesTable;
+  pulls: PullsTable;
+  checks: ChecksTable;
+  local: LocalTables;
+}
+
+export function openStore(dir: string): Store {
+  mkdirSync(dir, { recursive: true });
+  const db = new Connection(dir);
+  return {
+    dir,
+    settings: new SettingsTable(db),
+    runs: new RunsTable(db),
+    requests: new RequestsTable(db),
+    outbox: new OutboxTable(db),
+    items: new ItemsTable(db),
+    queueNotes: new QueueNotesTable(db),
+    pulls: new PullsTable(db),
+    checks: new ChecksTable(db),
+    local: new LocalTables(db),
+    transaction: (work) => db.transaction(work),
+    announce: () => db.announce(),
+    onChange: (listener) => db.onChange(listener),
+    close: () => db.close(),
+  };
+}
