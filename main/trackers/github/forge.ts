@@ -1,0 +1,140 @@
+import type { LabelChange, Pull } from '../../model/item.ts';
+import type { Forge, NewPull } from '../tracker.ts';
+import { hasStatus } from './faults.ts';
+import { changeLabels, isNumber, missing, requireFits } from './issues.ts';
+import { Lane } from './lane.ts';
+import { pullPayload, type PullPayload, readyPayload } from './payloads.ts';
+import type { Repository } from './repository.ts';
+
+/** Stands in for the draft flag where a repository's plan has no drafts. No ordinary title starts this way. */
+const DRAFT_PREFIX = '[Draft, not ready] ';
+const MAX_TITLE_CHARACTERS = 256;
+
+const MARK_READY = `mutation MarkReady($id: ID!) {
+  markPullRequestReadyForReview(input: { pullRequestId: $id }) { pullRequest { isDraft } }
+}`;
+
+export class GithubForge implements Forge {
+  readonly remote: string;
+  readonly runsChecks = true;
+  readonly #repository: Repository;
+  /** Keeps the look for a branch's pull request and its creation together. */
+  readonly #opening = new Lane();
+
+  constructor(repository: Repository, remote: string) {
+    this.#repository = repository;
+    this.remote = remote;
+  }
+
+  // `reuse` is not needed: a pull request on GitHub cannot change its branch, so the branch finds it.
+  async open(pull: NewPull): Promise<Pull> {
+    requireFits(pull.body);
+    return this.#opening.run(async () => {
+      const existing = await this.#findOpen(pull.branch);
+      return toPull(await (existing === undefined ? this.#create(pull) : this.#update(existing, pull)));
+    });
+  }
+
+  async read(ids: string[]): Promise<Pull[]> {
+    const pulls: Pull[] = [];
+    for (const id of ids) {
+      const pull = await this.#find(id);
+      if (pull !== null) pulls.push(toPull(pull));
+    }
+    return pulls;
+  }
+
+  async relabel(id: string, change: LabelChange): Promise<void> {
+    await changeLabels(this.#repository, await this.#require(id), change);
+  }
+
+  async markReady(id: string): Promise<void> {
+    const pull = await this.#require(id);
+    if (pull.draft) await this.#leaveDraft(pull);
+    if (hasPrefix(pull)) await this.#patch(pull, { title: plainTitle(pull) });
+  }
+
+  async close(id: string): Promise<void> {
+    const pull = await this.#require(id);
+    if (pull.state === 'open') await this.#patch(pull, { state: 'closed' });
+  }
+
+  async #create(pull: NewPull, prefix = ''): Promise<PullPayload> {
+    const { branch: head, base, body } = pull;
+    const draft = pull.draft && prefix === '';
+    try {
+      const fields = { head, base, body, draft, title: fitTitle(prefix + pull.title) };
+      return await this.#repository.write('POST', '/pulls', fields, pullPayload);
+    } catch (error) {
+      if (!hasStatus(error, 422)) throw error;
+      if (draft && /draft pull requests are not supported/i.test(error.message)) {
+        return this.#create(pull, DRAFT_PREFIX);
+      }
+      const existing = /already exists/i.test(error.message) ? await this.#findOpen(head) : undefined;
+      if (existing === undefined) throw error;
+      return this.#update(existing, pull);
+    }
+  }
+
+  async #update(existing: PullPayload, { title, body, draft }: NewPull): Promise<PullPayload> {
+    const prefix = draft && hasPrefix(existing) ? DRAFT_PREFIX : '';
+    const updated = await this.#patch(existing, { title: fitTitle(prefix + title), body });
+    if (draft || !updated.draft) return updated;
+    await this.#leaveDraft(updated);
+    return { ...updated, draft: false };
+  }
+
+  async #findOpen(branch: string): Promise<PullPayload | undefined> {
+    // The filter needs the present owner, which a transfer changes.
+    const owner = (await this.#repository.describe()).full_name.split('/')[0];
+    const pulls = await this.#repository.all('/pulls', { state: 'open', head: `${owner}:${branch}` }, pullPayload);
+    return pulls.find(({ head, base }) => head.ref === branch && head.repo?.id === base.repo?.id);
+  }
+
+  async #find(id: string): Promise<PullPayload | null> {
+    return isNumber(id) ? this.#repository.find(`/pulls/${id}`, pullPayload) : null;
+  }
+
+  async #require(id: string): Promise<PullPayload> {
+    const pull = await this.#find(id);
+    if (pull === null) throw missing(this.#repository, 'pull request', id);
+    return pull;
+  }
+
+  #patch({ number }: PullPayload, fields: object): Promise<PullPayload> {
+    return this.#repository.write('PATCH', `/pulls/${number}`, fields, pullPayload);
+  }
+
+  async #leaveDraft(pull: PullPayload): Promise<void> {
+    await this.#repository.client.mutate(MARK_READY, { id: pull.node_id }, readyPayload);
+  }
+}
+
+function toPull(pull: PullPayload): Pull {
+  return {
+    id: String(pull.number),
+    branch: pull.head.ref,
+    headSha: pull.head.sha,
+    title: plainTitle(pull),
+    body: pull.body,
+    draft: pull.draft || hasPrefix(pull),
+    state: pull.merged_at === null ? pull.state : 'merged',
+    labels: [...pull.labels],
+    url: pull.html_url,
+  };
+}
+
+function hasPrefix({ title }: PullPayload): boolean {
+  return title.startsWith(DRAFT_PREFIX);
+}
+
+function plainTitle(pull: PullPayload): string {
+  return hasPrefix(pull) ? pull.title.slice(DRAFT_PREFIX.length) : pull.title;
+}
+
+function fitTitle(title: string): string {
+  const characters = Array.from(title);
+  return characters.length > MAX_TITLE_CHARACTERS
+    ? `${characters.slice(0, MAX_TITLE_CHARACTERS - 1).join('')}…`
+    : title;
+}

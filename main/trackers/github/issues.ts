@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { LabelChange } from '../../model/item.ts';
+import { hasLabel } from '../../model/labels.ts';
+import { TrackerError } from '../../model/problem.ts';
+import { issuePayload, type IssuePayload } from './payloads.ts';
+import type { Repository } from './repository.ts';
+
+const MAX_BODY_CHARACTERS = 65_536;
+
+export function isNumber(id: string): boolean {
+  return /^[1-9]\d{0,9}$/.test(id);
+}
+
+/** An issue, or the issue side of a pull request. */
+export async function findIssue(repository: Repository, id: string): Promise<IssuePayload | null> {
+  return isNumber(id) ? repository.find(`/issues/${id}`, issuePayload) : null;
+}
+
+export function missing(repository: Repository, kind: 'issue' | 'pull request', id: string): TrackerError {
+  return new TrackerError(
+    'rejected',
+    `${repository.name} has no ${kind} ${id}.`,
+    'Check the number. It may have been deleted or transferred.',
+  );
+}
+
+export function requireFits(body: string): void {
+  const length = body.length > MAX_BODY_CHARACTERS ? Array.from(body).length : body.length;
+  if (length <= MAX_BODY_CHARACTERS) return;
+  throw new TrackerError(
+    'rejected',
+    `The body has ${length.toLocaleString('en-US')} characters, and GitHub takes at most 65,536.`,
+    'Shorten it.',
+  );
+}
+
+/**
+ * Writes only what differs, since each write takes a second. Setting the whole list would be one write, but would
+ * undo a label that a person had just added.
+ */
+export async function changeLabels(
+  repository: Repository,
+  { number, labels }: Pick<IssuePayload, 'number' | 'labels'>,
+  { add, remove }: LabelChange,
+): Promise<void> {
+  const absent = add.filter((name) => !hasLabel(labels, name));
+  if (absent.length > 0) await repository.write('POST', `/issues/${number}/labels`, { labels: absent }, z.unknown());
+  for (const name of labels) {
+    if (hasLabel(remove, name) && !hasLabel(add, name)) await removeLabel(repository, number, name);
+  }
+}
+
+async function removeLabel(repository: Repository, number: number, name: string): Promise<void> {
+  if (/^\.\.?$/.test(name)) {
+    throw new TrackerError('rejected', `A label named "${name}" cannot be put in a URL.`, 'Remove it on GitHub.');
+  }
+  if (await repository.delete(`/issues/${number}/labels/${encodeURIComponent(name)}`)) return;
+  // The 404 means either that someone else removed it first, or that this token may not.
+  const issue = await findIssue(repository, String(number));
+  if (issue !== null && hasLabel(issue.labels, name)) throw repository.noWriteAccess();
+}

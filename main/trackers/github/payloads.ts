@@ -1,0 +1,68 @@
+import { z } from 'zod';
+
+const instant = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
+
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? '');
+
+/** What GitHub calls a deleted account. */
+export const GHOST = 'ghost';
+
+const author = z
+  .object({ login: z.string() })
+  .nullable()
+  .transform((user) => user?.login ?? GHOST);
+
+export const labelName = z.union([z.string(), z.object({ name: z.string() }).transform((label) => label.name)]);
+
+export const issuePayload = z.object({
+  number: z.int(),
+  title: z.string(),
+  body: text,
+  state: z.enum(['open', 'closed']),
+  state_reason: z.string().nullish(),
+  labels: z.array(labelName),
+  user: author,
+  created_at: instant,
+  updated_at: instant,
+  html_url: z.string(),
+  repository_url: z.string(),
+  pull_request: z.object({}).nullish(),
+  // `blocked_by` counts open blockers only, and one closed as not planned still blocks.
+  issue_dependencies_summary: z.object({ total_blocked_by: z.int() }).nullish(),
+});
+export type IssuePayload = z.infer<typeof issuePayload>;
+
+export const commentPayload = z.object({ user: author, body: text, created_at: instant });
+
+// The repository is null once a fork is deleted.
+const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+export const pullPayload = z.object({
+  number: z.int(),
+  node_id: z.string(),
+  title: z.string(),
+  body: text,
+  state: z.enum(['open', 'closed']),
+  draft: z.boolean().default(false),
+  merged_at: z.string().nullable(),
+  labels: z.array(labelName),
+  head: side,
+  base: side,
+  html_url: z.string(),
+});
+export type PullPayload = z.infer<typeof pullPayload>;
+
+export const repositoryPayload = z.object({
+  full_name: z.string(),
+  archived: z.boolean(),
+  has_issues: z.boolean(),
+  permissions: z.object({ pull: z.boolean(), push: z.boolean() }).optional(),
+});
+export type RepositoryPayload = z.infer<typeof repositoryPayload>;
+
+export const permissionPayload = z.object({ permission: z.string() });
+
+export const readyPayload = z.object({ data: z.object({ markPullRequestReadyForReview: z.object({}) }) });

@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import { TrackerError } from '../../model/problem.ts';
+import type { Client, WriteMethod } from './client.ts';
+import { GRANT_WRITE, hasStatus } from './faults.ts';
+import { repositoryPayload, type RepositoryPayload } from './payloads.ts';
+
+const PAGE_SIZE = 100;
+const REDIRECTS = [301, 302, 307, 308];
+const GONE = [404, 410, ...REDIRECTS];
+
+/** Requests under `/repos/owner/name`. It follows a rename, and tells a missing thing from a missing repository. */
+export class Repository {
+  readonly client: Client;
+  #name: string;
+
+  constructor(client: Client, name: string) {
+    if (!/^[\w-]+\/(?!\.\.?$)[\w.-]+$/.test(name)) {
+      throw new TrackerError('rejected', `"${name}" is not a GitHub repository.`, 'Write project.repo as owner/name.');
+    }
+    this.client = client;
+    this.#name = name;
+  }
+
+  get name(): string {
+    return this.#name;
+  }
+
+  async describe(): Promise<RepositoryPayload> {
+    try {
+      const { data } = await this.client.get(`/repos/${this.#name}`, repositoryPayload, true);
+      if (data.full_name.toLowerCase() !== this.#name.toLowerCase()) this.#name = data.full_name;
+      return data;
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+      throw this.#denied(
+        `${this.#name} does not exist on ${this.client.site.hostname}, or the token cannot see it.`,
+        'Check project.repo, and that the token is granted this repository.',
+      );
+    }
+  }
+
+  async requireWriteAccess(): Promise<RepositoryPayload> {
+    const repository = await this.describe();
+    if (repository.archived) throw this.#denied(`${this.#name} is archived, so it is read-only.`, 'Unarchive it.');
+    // These are a user's rights. Where they deny even the read that just worked, as for an App, they say nothing.
+    if (repository.permissions?.pull && !repository.permissions.push) throw this.noWriteAccess();
+    return repository;
+  }
+
+  noWriteAccess(): TrackerError {
+    return this.#denied(`The token has no write access to ${this.#name}.`, GRANT_WRITE);
+  }
+
+  /** Null where it never existed, was deleted, or was transferred to another repository. */
+  async find<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
+    try {
+      return (await this.#within((root) => this.client.get(root + path, schema))).data;
+    } catch (error) {
+      if (hasStatus(error, ...GONE)) return null;
+      throw error;
+    }
+  }
+
+  /** Reads page after page, for as long as the caller goes on. */
+  async *each<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>): AsyncGenerator<T> {
+    const schema = z.array(entry);
+    let query: URLSearchParams | null = new URLSearchParams({ ...filter, per_page: String(PAGE_SIZE) });
+    for (let page = 1; query !== null; page++) {
+      const target: string = `${path}?${query.toString()}`;
+      const { data, link } = await this.#within((root) => this.client.get(root + target, schema));
+      yield* data;
+      query = nextQuery(link);
+      // An ETag covers the body and not the Link header, so a full last page stays 304 when it gains a successor.
+      if (query === null && data.length >= PAGE_SIZE) {
+        query = new URLSearchParams({ ...filter, per_page: String(PAGE_SIZE), page: String(page + 1) });
+      }
+    }
+  }
+
+  all<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>): Promise<T[]> {
+    return Array.fromAsync(this.each(path, filter, entry));
+  }
+
+  /** For something that was just read. GitHub hides a lack of rights behind 404, so that is what one means here. */
+  async write<T>(method: WriteMethod, path: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    try {
+      return await this.#within((root) => this.client.write(method, root + path, body, schema));
+    } catch (error) {
+      throw hasStatus(error, 404) ? this.noWriteAccess() : error;
+    }
+  }
+
+  /** False where GitHub says that it is not there. */
+  async delete(path: string): Promise<boolean> {
+    try {
+      await this.#within((root) => this.client.write('DELETE', root + path, undefined, z.unknown()));
+      return true;
+    } catch (error) {
+      if (hasStatus(error, 404)) return false;
+      throw error;
+    }
+  }
+
+  // Redirects are not simply followed: a transferred issue's would take a write into another repository.
+  async #within<T>(request: (root: string) => Promise<T>): Promise<T> {
+    const name = this.#name;
+    try {
+      return await request(`/repos/${name}`);
+    } catch (error) {
+      if (!hasStatus(error, 404, ...REDIRECTS)) throw error;
+      await this.describe();
+      if (this.#name === name) throw error;
+      return this.#within(request);
+    }
+  }
+
+  #denied(message: string, fix: string): TrackerError {
+    this.client.forgetToken();
+    return new TrackerError('credentials', message, fix);
+  }
+}
+
+// Only the query is taken, which holds the page or cursor, so that the token never goes to an address in a header.
+function nextQuery(link: string | undefined): URLSearchParams | null {
+  const query = /<[^>?]*\?([^>]*)>;\s*rel="next"/.exec(link ?? '')?.[1];
+  return query === undefined ? null : new URLSearchParams(query);
+}

@@ -1,0 +1,162 @@
+import { z } from 'zod';
+import type { CloseReason, Comment, Item, LabelChange, NewItem } from '../../model/item.ts';
+import { hasLabel } from '../../model/labels.ts';
+import { TrackerError } from '../../model/problem.ts';
+import type { LabelDefinition, Tracker } from '../tracker.ts';
+import { hasStatus } from './faults.ts';
+import { changeLabels, findIssue, missing, requireFits } from './issues.ts';
+import { Lane } from './lane.ts';
+import { commentPayload, GHOST, issuePayload, type IssuePayload, labelName, permissionPayload } from './payloads.ts';
+import type { Repository } from './repository.ts';
+
+export class GithubTracker implements Tracker {
+  readonly key: string;
+  readonly shared = true;
+  readonly #repository: Repository;
+  /** Keeps the look for a marker and the post together. */
+  readonly #commenting = new Lane();
+
+  constructor(repository: Repository, key: string) {
+    this.#repository = repository;
+    this.key = key;
+  }
+
+  revision(): null {
+    return null;
+  }
+
+  async verify(): Promise<string> {
+    const { full_name: name, has_issues: hasIssues } = await this.#repository.requireWriteAccess();
+    if (!hasIssues) {
+      throw new TrackerError('rejected', `Issues are turned off in ${name}.`, 'Turn them on in its settings.');
+    }
+    return `${name} on ${this.#repository.client.site.hostname}`;
+  }
+
+  listOpen(): Promise<Item[]> {
+    return this.#list({ state: 'open', sort: 'created', direction: 'asc' }, Infinity);
+  }
+
+  async listClosed(limit: number): Promise<Item[]> {
+    return limit > 0 ? this.#list({ state: 'closed', sort: 'updated', direction: 'desc' }, limit) : [];
+  }
+
+  async get(id: string): Promise<Item | null> {
+    const issue = await findIssue(this.#repository, id);
+    return issue === null || issue.pull_request ? null : this.#toItem(issue);
+  }
+
+  async comments(id: string): Promise<Comment[]> {
+    await this.#require(id);
+    const comments = await this.#repository.all(`/issues/${id}/comments`, {}, commentPayload);
+    return comments.map(({ user, body, created_at: createdAt }) => ({ author: user, body, createdAt }));
+  }
+
+  async hasWriteAccess(user: string): Promise<boolean> {
+    if (user === GHOST || !/^[\w-]+(\[bot\])?$/.test(user)) return false;
+    const found = await this.#repository.find(
+      `/collaborators/${encodeURIComponent(user)}/permission`,
+      permissionPayload,
+    );
+    return found?.permission === 'admin' || found?.permission === 'write';
+  }
+
+  async create({ title, body, labels }: NewItem): Promise<Item> {
+    requireFits(body);
+    // Without write access GitHub would make the issue and silently drop its labels.
+    await this.#repository.requireWriteAccess();
+    try {
+      return await this.#toItem(await this.#repository.write('POST', '/issues', { title, body, labels }, issuePayload));
+    } catch (error) {
+      if (!(error instanceof TrackerError) || error.fault !== 'unavailable') throw error;
+      const fix = `${error.fix} The issue may have been created all the same, so look before adding it again.`;
+      throw new TrackerError('unavailable', error.message, fix);
+    }
+  }
+
+  async relabel(id: string, change: LabelChange): Promise<void> {
+    await changeLabels(this.#repository, await this.#require(id), change);
+  }
+
+  async commentOnce(id: string, body: string, marker: string): Promise<void> {
+    requireFits(body);
+    await this.#commenting.run(async () => {
+      if ((await this.comments(id)).some((comment) => comment.body.includes(marker))) return;
+      await this.#repository.write('POST', `/issues/${id}/comments`, { body }, commentPayload);
+    });
+  }
+
+  async close(id: string, reason: CloseReason): Promise<void> {
+    if ((await this.#require(id)).state === 'closed') return;
+    await this.#repository.write('PATCH', `/issues/${id}`, { state: 'closed', state_reason: reason }, issuePayload);
+  }
+
+  async ensureLabels(labels: LabelDefinition[]): Promise<string[]> {
+    const existing = await this.#repository.all('/labels', {}, labelName);
+    const created: string[] = [];
+    for (const { name, color, description } of labels) {
+      if (hasLabel([...existing, ...created], name)) continue;
+      try {
+        await this.#repository.write('POST', '/labels', { name, color, description }, z.unknown());
+        created.push(name);
+      } catch (error) {
+        if (!hasStatus(error, 422) || !error.message.includes('already_exists')) throw error;
+      }
+    }
+    return created;
+  }
+
+  async #require(id: string): Promise<IssuePayload> {
+    const issue = await findIssue(this.#repository, id);
+    if (issue === null || issue.pull_request) throw missing(this.#repository, 'issue', id);
+    return issue;
+  }
+
+  async #list(filter: Record<string, string>, limit: number): Promise<Item[]> {
+    // By number, since an issue that shifts between two reads is on both pages.
+    const issues = new Map<number, IssuePayload>();
+    for await (const issue of this.#repository.each('/issues', filter, issuePayload)) {
+      if (!issue.pull_request) issues.set(issue.number, issue);
+      if (issues.size >= limit) break;
+    }
+    const items: Item[] = [];
+    for (const issue of issues.values()) items.push(await this.#toItem(issue));
+    return items;
+  }
+
+  async #toItem(issue: IssuePayload): Promise<Item> {
+    const completed = (issue.state_reason ?? 'completed') === 'completed';
+    return {
+      id: String(issue.number),
+      title: issue.title,
+      body: issue.body,
+      state: issue.state,
+      closedAs: issue.state === 'open' ? null : completed ? 'completed' : 'not_planned',
+      labels: [...issue.labels],
+      author: issue.user,
+      blockedBy: await this.#blockersOf(issue),
+      createdAt: issue.created_at,
+      updatedAt: issue.updated_at,
+      url: issue.html_url,
+    };
+  }
+
+  async #blockersOf(issue: IssuePayload): Promise<string[]> {
+    if (!issue.issue_dependencies_summary?.total_blocked_by) return [];
+    try {
+      const blockers = await this.#repository.all(`/issues/${issue.number}/dependencies/blocked_by`, {}, issuePayload);
+      return blockers.map(({ number, repository_url: home }) =>
+        home === issue.repository_url ? String(number) : `${home.split('/').slice(-2).join('/')}#${number}`,
+      );
+    } catch (error) {
+      // Enterprise Server has the endpoint from 3.19.
+      if (hasStatus(error, 404) && this.#repository.client.site.selfHosted) return [];
+      if (!hasStatus(error, 301, 404, 410)) throw error;
+      throw new TrackerError(
+        'unavailable',
+        `The blockers of #${issue.number} cannot be read. It may have just been deleted or transferred.`,
+        'Try again.',
+      );
+    }
+  }
+}
