@@ -34,7 +34,9 @@ export class LocalTracker implements Tracker {
   }
 
   async get(id: string): Promise<Item | null> {
-    return this.#store.local.item(id);
+    const item = this.#store.local.item(id);
+    // SQLite also finds item 1 under `1.0`.
+    return item?.id === id ? item : null;
   }
 
   async comments(id: string): Promise<Comment[]> {
