@@ -1,0 +1,34 @@
+import { pullNodeId } from './payloads.ts';
+import { ok } from './replies.ts';
+
+let github;
+
+// Building GitHub's schema takes a second, so only a test that uses GraphQL pays for it.
+async function load() {
+  const [{ schema }, { buildClientSchema, graphql }] = await Promise.all([
+    import('@octokit/graphql-schema'),
+    import('graphql'),
+  ]);
+  return { graphql, schema: buildClientSchema(schema.json) };
+}
+
+/** Executes against GitHub's own schema, which checks the query, its variables and the answer. */
+export async function answerGraphql({ body }, { world, payloads }, report) {
+  const { graphql, schema } = await (github ??= load());
+  const refusal = (type, message) => Object.assign(new Error(message), { type });
+  const rootValue = {
+    markPullRequestReadyForReview({ input }) {
+      const record = world
+        .present()
+        .find((candidate) => candidate.pull && pullNodeId(candidate) === input.pullRequestId);
+      if (!record) throw refusal('NOT_FOUND', `No node has the id ${input.pullRequestId}.`);
+      if (!payloads.repository().permissions.push) throw refusal('FORBIDDEN', 'Resource not accessible.');
+      if (record.state !== 'open') throw refusal('UNPROCESSABLE', 'The pull request is closed.');
+      world.edit(record, { pull: { ...record.pull, draft: false } });
+      return { pullRequest: { id: input.pullRequestId, number: record.number, isDraft: false } };
+    },
+  };
+  const { data, errors } = await graphql({ schema, rootValue, source: body.query, variableValues: body.variables });
+  for (const error of errors ?? []) if (!error.originalError?.type) report([error.message]);
+  return ok({ data, errors: errors?.map(({ message, originalError }) => ({ message, type: originalError?.type })) });
+}

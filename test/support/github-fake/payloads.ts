@@ -1,0 +1,160 @@
+import { VIEWER } from './world.ts';
+
+export const REPOSITORY_ID = 1;
+const LONG_AGO = '2020-01-01T00:00:00Z';
+
+const words = (text) => text.trim().split(/\s+/);
+const each = (names, value) => Object.fromEntries(words(names).map((name) => [name, value]));
+const urls = (base, names) => Object.fromEntries(words(names).map((name) => [`${name}_url`, `${base}/${name}`]));
+
+export const pullNodeId = (record) => `PR_${record.number}`;
+
+/** Turns the world into GitHub's JSON. Fields that nothing reads hold the least that the schemas accept. */
+export class Payloads {
+  #world;
+  #origin;
+  #api;
+  #defaultBranch;
+
+  constructor(world, origin, api) {
+    this.#world = world;
+    this.#origin = origin;
+    this.#api = api;
+  }
+
+  user(login) {
+    if (login === null) return null;
+    const url = `${this.#api}/users/${encodeURIComponent(login)}`;
+    return {
+      ...urls(url, 'avatar events followers following gists html organizations received_events repos starred'),
+      ...urls(url, 'subscriptions'),
+      login,
+      url,
+      id: 1,
+      node_id: `U_${login}`,
+      gravatar_id: null,
+      site_admin: false,
+      type: 'User',
+    };
+  }
+
+  repository() {
+    const { repo, settings, collaborators, git } = this.#world;
+    const [owner, name] = repo.split('/');
+    const url = this.#root();
+    const role = collaborators.get(VIEWER);
+    return {
+      ...urls(url, 'archive assignees blobs branches collaborators comments commits compare contents contributors'),
+      ...urls(url, 'deployments downloads events forks git_commits git_refs git_tags hooks html issue_comment'),
+      ...urls(url, 'issue_events issues keys labels languages merges milestones notifications pulls releases'),
+      ...urls(url, 'stargazers statuses subscribers subscription tags teams trees clone git mirror ssh svn'),
+      ...each('description homepage language license', null),
+      ...each('fork disabled has_projects has_wiki has_pages has_discussions has_downloads', false),
+      ...each('forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count', 0),
+      ...each('network_count subscribers_count', 0),
+      ...each('created_at updated_at pushed_at', LONG_AGO),
+      id: REPOSITORY_ID,
+      node_id: 'R_1',
+      name,
+      full_name: repo,
+      owner: this.user(owner),
+      url,
+      private: true,
+      archived: settings.archived,
+      has_issues: settings.hasIssues,
+      default_branch: (this.#defaultBranch ??= git.defaultBranch()),
+      permissions: { admin: role === 'admin', push: ['admin', 'maintain', 'write'].includes(role), pull: true },
+    };
+  }
+
+  label(name) {
+    const label = this.#world.label(name);
+    const url = `${this.#root()}/labels/${label.id}`;
+    return { ...label, url, node_id: `LA_${label.id}`, default: false, archived_at: null, archived_by: null };
+  }
+
+  /** A record with `repo` is a stand-in for an issue of that other repository. */
+  issue(record) {
+    const root = this.#root(record.repo);
+    const url = `${root}/issues/${record.number}`;
+    const { pull, blockedBy } = record;
+    const open = blockedBy.filter((blocker) => blocker.state === 'open').length;
+    const summary = { blocked_by: open, total_blocked_by: blockedBy.length, blocking: 0, total_blocking: 0 };
+    return {
+      ...this.#shared(record),
+      ...urls(url, 'comments events labels'),
+      url,
+      repository_url: root,
+      node_id: `I_${record.number}`,
+      state_reason: record.stateReason,
+      comments: record.comments.length,
+      ...(pull && { pull_request: { url, ...urls(url, 'diff html patch'), merged_at: pull.mergedAt } }),
+      ...(!pull && this.#world.settings.dependencies !== 'absent' && { issue_dependencies_summary: summary }),
+    };
+  }
+
+  comment({ id, body, author, createdAt }) {
+    const url = `${this.#root()}/issues/comments/${id}`;
+    const times = each('created_at updated_at', createdAt);
+    return { ...urls(url, 'html issue'), ...times, id, url, body, node_id: `IC_${id}`, user: this.user(author) };
+  }
+
+  /** As in a list, which leaves out the counts and whether it merges. */
+  listedPull(record) {
+    const { pull } = record;
+    const url = `${this.#root()}/pulls/${record.number}`;
+    const repo = this.repository();
+    const side = (ref, sha) => ({ label: `${repo.owner.login}:${ref}`, ref, sha, repo, user: repo.owner });
+    return {
+      ...this.#shared(record),
+      ...urls(url, 'comments commits diff issue patch review_comment review_comments statuses'),
+      _links: each('comments commits statuses html issue review_comments review_comment self', { href: url }),
+      url,
+      node_id: pullNodeId(record),
+      head: side(pull.branch, pull.headSha),
+      base: side(pull.base, pull.baseSha),
+      draft: pull.draft,
+      merged_at: pull.mergedAt,
+      merge_commit_sha: pull.mergeSha,
+      author_association: 'COLLABORATOR',
+      auto_merge: null,
+    };
+  }
+
+  pull(record) {
+    const merged = record.pull.mergedAt !== null;
+    return {
+      ...this.listedPull(record),
+      ...each('additions deletions changed_files commits review_comments', 0),
+      comments: record.comments.length,
+      merged,
+      merged_by: merged ? this.user(VIEWER) : null,
+      mergeable: null,
+      mergeable_state: 'unknown',
+      maintainer_can_modify: false,
+    };
+  }
+
+  #shared(record) {
+    return {
+      id: 5000 + record.number,
+      number: record.number,
+      title: record.title,
+      body: record.body,
+      state: record.state,
+      user: this.user(record.author),
+      labels: record.labels.map((name) => this.label(name)),
+      html_url: `${this.#origin}/${record.repo ?? this.#world.repo}/${record.pull ? 'pull' : 'issues'}/${record.number}`,
+      created_at: record.createdAt,
+      updated_at: record.updatedAt,
+      closed_at: record.closedAt,
+      assignee: null,
+      milestone: null,
+      locked: false,
+    };
+  }
+
+  #root(repo = this.#world.repo) {
+    return `${this.#api}/repos/${repo}`;
+  }
+}

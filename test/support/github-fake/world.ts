@@ -1,0 +1,125 @@
+import { BareRepo } from './bare-repo.ts';
+
+/** The account that the fake's token belongs to. */
+export const VIEWER = 'operator';
+
+export const sameName = (a, b) => a.toLowerCase() === b.toLowerCase();
+
+/** What the fake knows. Issues and pull requests share one sequence of numbers; a pull request has `pull`. */
+export class World {
+  records = new Map();
+  labels = [];
+  collaborators = new Map([[VIEWER, 'write']]);
+  formerNames = [];
+  #lastTime = 0;
+
+  constructor(bareRepo, repo, settings) {
+    this.git = new BareRepo(bareRepo);
+    this.repo = repo;
+    this.settings = settings;
+  }
+
+  /** GitHub's times are whole seconds. These never repeat, so that an order by time is one order. */
+  now() {
+    this.#lastTime = Math.max(this.#lastTime + 1000, Math.floor(Date.now() / 1000) * 1000);
+    return new Date(this.#lastTime).toISOString().replace('.000', '');
+  }
+
+  record(number) {
+    const record = this.records.get(Number(number));
+    if (!record) throw new Error(`The GitHub fake has no issue or pull request ${number}.`);
+    return record;
+  }
+
+  present() {
+    return [...this.records.values()].filter((record) => !record.gone);
+  }
+
+  add({ title = 'An issue', body = null, labels = [], author = VIEWER, state = 'open', stateReason = null, pull }) {
+    const [number, at] = [this.records.size + 1, this.now()];
+    const record = { number, title, body, author, state, stateReason, pull, createdAt: at, updatedAt: at };
+    Object.assign(record, { labels: [], comments: [], blockedBy: [], closedAt: state === 'closed' ? at : null });
+    this.records.set(number, record);
+    this.addLabels(record, labels);
+    return record;
+  }
+
+  addPull({ branch, base = this.git.defaultBranch(), draft = false, ...fields }) {
+    const branches = this.git.branches();
+    const [headSha, baseSha] = [branches.get(branch), branches.get(base)];
+    if (!headSha || !baseSha) throw new Error(`The bare repository lacks ${branch} or ${base}.`);
+    return this.add({ ...fields, pull: { branch, base, draft, headSha, baseSha, mergedAt: null, mergeSha: null } });
+  }
+
+  edit(record, fields) {
+    Object.assign(record, fields, { updatedAt: this.now() });
+  }
+
+  setState(record, state, reason) {
+    if (record.state === state) return;
+    const closed = state === 'closed';
+    const usual = closed ? 'completed' : 'reopened';
+    const stateReason = record.pull ? null : reason === undefined ? usual : reason;
+    this.edit(record, { state, stateReason, closedAt: closed ? this.now() : null });
+  }
+
+  label(name) {
+    return this.labels.find((label) => sameName(label.name, name));
+  }
+
+  defineLabel({ name, color = 'ededed', description = '' }) {
+    this.labels.push({ id: this.labels.length + 1, name, color, description });
+    return this.labels.at(-1);
+  }
+
+  /** An unknown label is created, and a known one keeps its own spelling. */
+  addLabels(record, names) {
+    const spelt = names.map((name) => (this.label(name) ?? this.defineLabel({ name })).name);
+    const labels = [...new Set([...record.labels, ...spelt])];
+    if (labels.length > record.labels.length) this.edit(record, { labels });
+  }
+
+  removeLabel(record, name) {
+    this.edit(record, { labels: record.labels.filter((label) => !sameName(label, name)) });
+  }
+
+  addComment(record, body, author = VIEWER) {
+    const comment = { id: record.number * 100_000 + record.comments.length, body, author, createdAt: this.now() };
+    this.edit(record, { comments: [...record.comments, comment] });
+    return comment;
+  }
+
+  /** An open pull request follows its branch: it moves with a push, and ends with a deletion or a merge by git. */
+  followPushes() {
+    const open = this.present().filter((record) => record.pull && record.state === 'open');
+    if (open.length === 0) return;
+    const branches = this.git.branches();
+    for (const record of open) {
+      const { pull } = record;
+      const [headSha, baseSha] = [branches.get(pull.branch), branches.get(pull.base)];
+      if (headSha === pull.headSha && baseSha === pull.baseSha) continue;
+      if (!headSha || !baseSha) this.setState(record, 'closed');
+      else if (this.git.commitsBetween(baseSha, headSha) > 0) {
+        this.edit(record, { pull: { ...pull, headSha, baseSha } });
+      } else if (headSha === pull.headSha) this.#markMerged(record, baseSha);
+      else this.setState(record, 'closed');
+    }
+  }
+
+  merge(record) {
+    this.followPushes();
+    const { pull, number, state } = record;
+    if (state !== 'open' || pull.draft) throw new Error(`Pull request ${number} is a draft, or not open.`);
+    this.#markMerged(record, this.git.merge(pull.base, pull.headSha, `Merge pull request #${number}`));
+  }
+
+  #markMerged(record, mergeSha) {
+    Object.assign(record.pull, { mergedAt: this.now(), mergeSha });
+    this.setState(record, 'closed');
+    if (record.pull.base !== this.git.defaultBranch()) return;
+    for (const [, number] of (record.body ?? '').matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)/gi)) {
+      const issue = this.records.get(Number(number));
+      if (issue && !issue.pull) this.setState(issue, 'closed');
+    }
+  }
+}
