@@ -1,0 +1,36 @@
+import { plural } from '../../main/model/text.ts';
+import { api } from '../api/client.ts';
+import { announce, report } from '../ui/toasts.tsx';
+
+export function pause(): void {
+  api.fleet.pause().catch(report('Dispatch did not pause'));
+}
+
+export function resume(): void {
+  api.fleet.resume().catch(report('Dispatch did not resume'));
+}
+
+export function stopAll(): void {
+  api.fleet
+    .stop()
+    .then(({ killed, survivors }) =>
+      announce(`Stopped ${plural(killed.length, 'run')}; ${plural(survivors, 'process', 'processes')} left`),
+    )
+    .catch(report('Stop all failed. Run signalbox stop in a terminal'));
+}
+
+export function sync(): void {
+  api.fleet.sync().catch(report('The tracker could not be read'));
+}
+
+export function trust(): void {
+  api.fleet.trust().catch(report('The project was not trusted'));
+}
+
+export function switchToReplay(): void {
+  api.fleet.setHarness({ harness: 'replay' }).catch(report('The harness did not change'));
+}
+
+export function resolveWrite(id: string, action: 'retry' | 'drop'): void {
+  api.fleet.resolveWrite({ id, action }).catch(report(`Could not ${action} the write`));
+}

@@ -1,0 +1,38 @@
+import { createContext, use } from 'react';
+import type { Card } from '../../main/model/views.ts';
+import type { PendingMove } from '../board/moves.ts';
+
+export type RetryMode = 'scratch' | 'continue';
+
+/** What retrying or killing needs to know of an item. A card is one. */
+export interface Target extends Pick<Card, 'id' | 'title'> {
+  run: Pick<NonNullable<Card['run']>, 'id' | 'caps' | 'canContinue'> | null;
+}
+
+/** Each action exists once, whether it comes from a drag, a menu, a key or the Run pane. */
+export interface ItemActions {
+  /** Moves that are shown before the engine has confirmed them. */
+  pending: PendingMove[];
+  /** Counts the operator's own changes to the board, which show at once even under the pointer. */
+  revision: number;
+  mark: (ids: string[]) => void;
+  unmark: (ids: string[]) => void;
+  reorder: (id: string, before: string | null) => void;
+  prioritise: (ids: string[], priority: number | null) => void;
+  /** Asks how, where there is a kept worktree to choose. */
+  retry: (targets: Target[], suggested?: RetryMode) => void;
+  publish: (ids: string[]) => void;
+  /** Asks first. */
+  kill: (target: Target) => void;
+  readyPull: (id: string) => void;
+  /** Asks first. */
+  closePull: (id: string) => void;
+}
+
+export const ItemActionsContext = createContext<ItemActions | null>(null);
+
+export function useItemActions(): ItemActions {
+  const actions = use(ItemActionsContext);
+  if (actions === null) throw new Error('Item actions are used outside their provider.');
+  return actions;
+}

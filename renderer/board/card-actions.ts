@@ -1,0 +1,64 @@
+import {
+  ArrowDown,
+  ArrowUp,
+  Circle,
+  CircleDashed,
+  ExternalLink,
+  FileText,
+  GitPullRequest,
+  Power,
+  RotateCcw,
+  type LucideIcon,
+} from 'lucide-react';
+import type { Card } from '../../main/model/views.ts';
+import { openLink } from '../actions/desktop.ts';
+import type { ItemActions } from '../actions/item-actions.ts';
+import type { CommandId } from '../commands/registry.ts';
+import { navigate } from '../shell/route.ts';
+import { allows, type Move } from './moves.ts';
+
+export interface CardAction {
+  command: CommandId;
+  icon: LucideIcon;
+  run: () => void;
+}
+
+/** What can be done to these cards. Each action reaches those of them that it applies to. */
+export function actionsFor(cards: Card[], queue: Card[], actions: ItemActions): CardAction[] {
+  const able = (move: Move): Card[] => cards.filter((card) => allows(card, move));
+  const ids = (move: Move): string[] => able(move).map(({ id }) => id);
+  const retry = (): void => {
+    if (ids('publish').length > 0) actions.publish(ids('publish'));
+    if (ids('retry').length > 0) actions.retry(able('retry'));
+  };
+  const [only] = cards.length === 1 ? cards : [];
+  return [
+    ...offer('mark', Circle, ids('mark').length > 0 && (() => actions.mark(ids('mark')))),
+    ...offer('unmark', CircleDashed, ids('unmark').length > 0 && (() => actions.unmark(ids('unmark')))),
+    ...offer('retry', RotateCcw, ids('retry').length + ids('publish').length > 0 && retry),
+    ...(only ? actionsForOne(only, queue, actions) : []),
+  ];
+}
+
+function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAction[] {
+  const { id, pull } = card;
+  const place = queue.findIndex((other) => other.id === id);
+  const moveBefore = (index: number) => () => actions.reorder(id, queue[index]?.id ?? null);
+  const url = pull?.url ?? null;
+  return [
+    ...offer('earlier', ArrowUp, place > 0 && moveBefore(place - 1)),
+    ...offer('later', ArrowDown, place !== -1 && place < queue.length - 1 && moveBefore(place + 2)),
+    ...offer('kill', Power, allows(card, 'kill') && (() => actions.kill(card))),
+    ...offer(
+      'readyPull',
+      GitPullRequest,
+      pull?.draft === true && !card.run?.live && (() => actions.readyPull(pull.id)),
+    ),
+    ...offer('openPull', ExternalLink, url !== null && (() => openLink(url))),
+    ...offer('showItem', FileText, () => navigate({ pane: { kind: 'item', id } })),
+  ];
+}
+
+function offer(command: CommandId, icon: LucideIcon, run: (() => void) | false): CardAction[] {
+  return run ? [{ command, icon, run }] : [];
+}

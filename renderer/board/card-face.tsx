@@ -1,0 +1,46 @@
+import type { ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import type { Card } from '../../main/model/views.ts';
+import { Age } from '../ui/age.tsx';
+import { classes } from '../ui/classes.ts';
+import { formatCost } from '../ui/format.ts';
+import { Meter } from '../ui/meter.tsx';
+import { Glyph, ReplayMark, TEXT } from '../ui/status.tsx';
+import { NOTE_LOOK } from './looks.ts';
+import { Priority } from './priority.tsx';
+
+export const CARD_BOX = '@container flex h-19 w-full flex-col justify-between rounded-md border px-2.5 py-2 text-left';
+
+export function CardFace({ card: { id, title, priority, since, note, run, lane } }: { card: Card }): ReactNode {
+  const look = NOTE_LOOK[note.kind];
+  const calm = look.tone === 'waiting' || note.kind === 'working';
+  return (
+    <>
+      <span className="flex w-full items-center gap-2 text-xs text-subtle @max-[10.5rem]:gap-1.5 @max-[10.5rem]:[&_.lucide]:hidden">
+        <span>{formatId(id)}</span>
+        {priority !== null && <Priority index={priority} />}
+        {run?.harness === 'replay' && lane !== 'backlog' && lane !== 'queued' && <ReplayMark />}
+        <span className="ml-auto tabular-nums group-hover/card:invisible group-has-[[aria-expanded=true]]/card:invisible">
+          <Age since={since} />
+        </span>
+      </span>
+      <span title={title} className="w-full truncate font-medium">
+        {title}
+      </span>
+      <span className="flex w-full items-center gap-1.5 text-xs text-muted">
+        <Glyph {...look} className="size-3" />
+        <span title={note.text} className={classes('flex-1 truncate', !calm && TEXT[look.tone])}>
+          {note.text}
+        </span>
+        {run && lane === 'working' && (
+          <>
+            {run.costMicros !== null && (
+              <Meter live value={run.costMicros} max={run.caps.budgetMicros} className="w-6 @max-[10.5rem]:hidden" />
+            )}
+            <span className="tabular-nums">{formatCost(run.costMicros)}</span>
+          </>
+        )}
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,90 @@
+import { useDraggable } from '@dnd-kit/core';
+import { Ellipsis } from 'lucide-react';
+import { useEffect, useRef, type MouseEvent, type ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import type { Card } from '../../main/model/views.ts';
+import { navigate, paneOf } from '../shell/route.ts';
+import { classes } from '../ui/classes.ts';
+import { Menu } from '../ui/menu.tsx';
+import { useBoard } from './board-context.ts';
+import { CARD_BOX, CardFace } from './card-face.tsx';
+import { CardMenuItems } from './card-menu.tsx';
+import { DROP_LANES, moveFor } from './moves.ts';
+
+export function CardView({ card }: { card: Card }): ReactNode {
+  const { selection, opened, queue, focus, onFocused, menuFor, setMenuFor } = useBoard();
+  const { id } = card;
+  const { setNodeRef, listeners } = useDraggable({ id, disabled: DROP_LANES.every((lane) => !moveFor(card, lane)) });
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (focus?.id !== id) return;
+    button.current?.focus();
+    onFocused();
+  }, [focus, id, onFocused]);
+
+  const selected = selection.has(id);
+  const click = (event: MouseEvent): void => {
+    if (event.shiftKey) return selection.extend(card);
+    if (event.ctrlKey || event.metaKey) return selection.toggle(id);
+    selection.point(id);
+    navigate({ pane: paneOf(card) });
+  };
+  return (
+    <div ref={setNodeRef} data-card={id} className="group/card relative">
+      <button
+        ref={button}
+        type="button"
+        aria-current={opened?.id === id}
+        {...listeners}
+        onClick={click}
+        onFocus={(event) => event.target.matches(':focus-visible') && selection.point(id)}
+        onContextMenu={() => setMenuFor(id)}
+        className={classes(
+          CARD_BOX,
+          'shadow-rest -outline-offset-2',
+          opened?.id === id || selected ? 'bg-active' : 'bg-card',
+          opened?.id === id ? 'border-ring' : selection.cursor?.id === id ? 'border-edge' : 'hover:border-line-strong',
+        )}
+      >
+        <CardFace card={card} />
+      </button>
+      <div
+        className={classes(
+          'absolute top-1.5 right-1.5 flex items-center rounded-sm',
+          opened?.id === id || selected ? 'group-hover/card:bg-active' : 'group-hover/card:bg-card',
+        )}
+      >
+        <Menu
+          open={menuFor === id}
+          onOpenChange={(open) => setMenuFor(open ? id : null)}
+          trigger={
+            <button
+              type="button"
+              tabIndex={-1}
+              aria-label={`Actions for ${formatId(id)}`}
+              className="grid size-5 place-items-center rounded-sm text-muted opacity-0 group-hover/card:opacity-100 hover:text-fg aria-expanded:opacity-100"
+            >
+              <Ellipsis />
+            </button>
+          }
+        >
+          <CardMenuItems card={card} queue={queue} />
+        </Menu>
+        <label
+          className={classes(
+            'grid size-5 place-items-center rounded-sm group-hover/card:opacity-100',
+            selected ? 'w-6 bg-active' : 'opacity-0',
+          )}
+        >
+          <input
+            type="checkbox"
+            tabIndex={-1}
+            aria-label={`Select ${formatId(id)}`}
+            checked={selected}
+            onChange={() => selection.toggle(id)}
+          />
+        </label>
+      </div>
+    </div>
+  );
+}

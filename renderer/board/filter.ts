@@ -1,0 +1,33 @@
+import { formatId } from '../../main/model/ids.ts';
+import type { Card } from '../../main/model/views.ts';
+
+export interface Filter {
+  text: string;
+  /** Undefined is any priority, and null is none. */
+  priority: number | null | undefined;
+  onlyNeedsYou: boolean;
+}
+
+export function hasWords(text: string, typed: string): boolean {
+  const haystack = text.toLowerCase();
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
+}
+
+export function matchesText({ id, title, labels }: Card, typed: string): boolean {
+  return hasWords(`${formatId(id)} ${title} ${labels.join(' ')}`, typed);
+}
+
+export function needsYou({ lane }: Card): boolean {
+  return lane === 'needs_help' || lane === 'held';
+}
+
+export function passes(card: Card, { text, priority, onlyNeedsYou }: Filter): boolean {
+  return (
+    (!onlyNeedsYou || needsYou(card)) &&
+    (priority === undefined || card.priority === priority) &&
+    matchesText(card, text)
+  );
+}

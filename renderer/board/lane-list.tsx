@@ -1,0 +1,87 @@
+import { Check } from 'lucide-react';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import { useVirtualList } from '../ui/use-virtual-list.ts';
+import { useBoard } from './board-context.ts';
+import { CardView } from './card-view.tsx';
+import { ROW_PITCH, type Slot } from './layout.ts';
+import { LANE_STATUS } from './looks.ts';
+import { MOVES, type Move } from './moves.ts';
+
+export type Row = Slot | { id: 'drop'; move: Move; place: number };
+
+interface LaneListProps {
+  rows: Row[];
+  dragged: string | undefined;
+  empty: string;
+  /** The row that the pointer is on, or null once it has left. */
+  onPointerRow: (row: number | null) => void;
+}
+
+export function LaneList({ rows, dragged, empty, onPointerRow }: LaneListProps): ReactNode {
+  const { focus } = useBoard();
+  const scroller = useRef<HTMLDivElement>(null);
+  const pointerY = useRef<number | null>(null);
+  const list = useVirtualList(scroller, {
+    count: rows.length,
+    estimateSize: () => ROW_PITCH,
+    overscan: 4,
+  });
+  const focused = rows.findIndex(({ id }) => id === focus?.id);
+  useEffect(() => {
+    if (focused !== -1) list.scrollToIndex(focused);
+  }, [list, focus, focused]);
+
+  const track = (clientY: number | null): void => {
+    pointerY.current = clientY;
+    const element = scroller.current;
+    if (clientY === null || element === null) return onPointerRow(null);
+    const y = clientY - element.getBoundingClientRect().top + element.scrollTop;
+    onPointerRow(Math.max(0, Math.floor(y / ROW_PITCH)));
+  };
+  return (
+    <div
+      ref={scroller}
+      className="min-h-0 flex-1 overflow-y-auto px-1.25"
+      onPointerMove={(event) => track(event.clientY)}
+      onPointerLeave={() => track(null)}
+      onScroll={() => track(pointerY.current)}
+    >
+      {rows.length === 0 && <p className="px-2.5 py-1 text-sm text-subtle">{empty}</p>}
+      <ul className="relative" style={{ height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, start }) => {
+          const row = rows[index];
+          return (
+            row && (
+              <li key={row.id} className="absolute inset-x-0" style={{ top: start }}>
+                <RowView row={row} dragged={dragged} />
+              </li>
+            )
+          );
+        })}
+      </ul>
+    </div>
+  );
+}
+
+function RowView({ row, dragged }: { row: Row; dragged: string | undefined }): ReactNode {
+  const { all } = useBoard();
+  if ('move' in row) {
+    return (
+      <div className="h-19 rounded-md border border-dashed border-running bg-running-tint px-2.5 py-2">
+        <p className="flex items-center gap-1.5 font-medium text-running">
+          <Check />
+          {MOVES[row.move].label}
+        </p>
+        {row.move === 'reorder' && <p className="pl-5 text-xs text-muted">To place {row.place} in line</p>}
+      </div>
+    );
+  }
+  if (row.card && row.id !== dragged) return <CardView card={row.card} />;
+  const id = formatId(row.id);
+  return (
+    <div className="grid h-19 place-items-center rounded-md border border-dashed border-line-strong text-sm text-subtle">
+      {row.card ? `Moving ${id}` : `${id} went to ${LANE_STATUS[all.get(row.id)?.lane ?? 'done'].word}`}
+    </div>
+  );
+}

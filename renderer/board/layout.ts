@@ -1,0 +1,38 @@
+import type { Card, Lane } from '../../main/model/views.ts';
+
+/** A card's height and the gap under it. */
+export const ROW_PITCH = 82;
+
+const RAIL = 32;
+const GAP = 6;
+const MIN_LANE = 168;
+const BY_IMPORTANCE: Lane[] = ['working', 'review', 'queued', 'needs_help', 'backlog', 'done', 'held'];
+
+/** The lanes that stay open in this width, those in `wanted` first. The others collapse to rails. */
+export function openLanes(lanes: Lane[], width: number, wanted: Lane[]): Lane[] {
+  const spare = width + GAP - lanes.length * (RAIL + GAP);
+  const room = Math.max(1, Math.floor(spare / (MIN_LANE - RAIL)));
+  return [...new Set([...wanted, ...BY_IMPORTANCE])].filter((lane) => lanes.includes(lane)).slice(0, room);
+}
+
+/** A place in a lane. Without a card it is the gap that one has left. */
+export interface Slot {
+  id: string;
+  card: Card | undefined;
+}
+
+/** Keeps every card of `order` in its place: newcomers go last, and one that has left leaves a gap. */
+export function holdOrder(order: string[], cards: Card[]): Slot[] {
+  const byId = new Map(cards.map((card) => [card.id, card]));
+  return [...new Set([...order, ...byId.keys()])].map((id) => ({ id, card: byId.get(id) }));
+}
+
+/** The card that a step from `from` reaches. Sideways it keeps its row and skips empty lanes. */
+export function stepFrom(columns: Card[][], from: string | null, across: number, down: number): Card | undefined {
+  const filled = columns.filter((cards) => cards.length > 0);
+  const column = filled.findIndex((cards) => cards.some(({ id }) => id === from));
+  if (column === -1) return filled[0]?.[0];
+  const row = filled[column]?.findIndex(({ id }) => id === from) ?? 0;
+  const cards = filled[column + across];
+  return cards?.[Math.min(row + down, cards.length - 1)];
+}

@@ -1,0 +1,67 @@
+import { compareIds } from '../../main/model/ids.ts';
+import type { Card, Lane } from '../../main/model/views.ts';
+
+export type Move = 'mark' | 'unmark' | 'reorder' | 'retry' | 'publish' | 'kill';
+
+/** `label` names the action on its target; `verb` completes "Drop on Queued to". */
+export const MOVES: Record<Move, { label: string; verb: string }> = {
+  mark: { label: 'Mark ready', verb: 'mark it ready' },
+  unmark: { label: 'Unmark', verb: 'unmark it' },
+  reorder: { label: 'Reorder', verb: 'reorder it' },
+  retry: { label: 'Retry', verb: 'retry it' },
+  publish: { label: 'Publish', verb: 'retry publishing' },
+  kill: { label: 'Kill run', verb: 'kill its run' },
+};
+
+export const DROP_LANES = ['queued', 'backlog'] as const;
+
+/** What dropping the card on a lane does, if anything. */
+export function moveFor({ lane, note, run }: Card, to: Lane): Move | null {
+  if (to === 'queued') {
+    if (note.kind === 'unpublished') return 'publish';
+    if (lane === 'backlog') return 'mark';
+    if (lane === 'queued') return 'reorder';
+    if (lane === 'needs_help') return 'retry';
+  }
+  if (to === 'backlog') {
+    if (lane === 'queued') return 'unmark';
+    if (lane === 'working' && run?.live) return 'kill';
+  }
+  return null;
+}
+
+export function allows(card: Card, move: Move): boolean {
+  return DROP_LANES.some((lane) => moveFor(card, lane) === move);
+}
+
+export interface PendingMove {
+  id: string;
+  lane: Lane;
+  text: string;
+  /** The card that it lands in front of; null is last. Left out, its priority decides. */
+  before?: string | null;
+}
+
+/** The index among `cards` that the card's priority and age would give it. */
+export function placeAmong(cards: Card[], card: Card): number {
+  const rank = ({ priority }: Card): number => priority ?? Number.MAX_SAFE_INTEGER;
+  const index = cards.findIndex((other) => (rank(other) - rank(card) || compareIds(other.id, card.id)) > 0);
+  return index === -1 ? cards.length : index;
+}
+
+/** The board as it will be once the moves have been made. */
+export function withPending(board: Card[], moves: PendingMove[]): Card[] {
+  return moves.reduce((cards, { id, lane, text, before }) => {
+    const card = cards.find((other) => other.id === id);
+    if (card === undefined) return cards;
+    const others = cards.filter((other) => other !== card);
+    const neighbours = others.filter((other) => other.lane === lane);
+    const next = before === undefined ? neighbours[placeAmong(neighbours, card)]?.id : before;
+    const index = others.findIndex((other) => other.id === next);
+    return others.toSpliced(index === -1 ? others.length : index, 0, {
+      ...card,
+      lane,
+      note: { kind: 'waiting', text },
+    });
+  }, board);
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import { COMMANDS, type CommandId } from './registry.ts';
+
+const NAMES: Record<string, string> = {
+  $mod: navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl',
+  '[Shift]': '',
+  Escape: 'Esc',
+  Delete: 'Del',
+  Period: '.',
+};
+
+export function Key({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <kbd className="inline-block h-4.5 min-w-4.5 shrink-0 rounded-sm border border-line-strong px-1 text-center font-sans text-xs font-normal whitespace-nowrap text-muted">
+      {children}
+    </kbd>
+  );
+}
+
+export function Keys({ of }: { of: CommandId }): ReactNode {
+  const parts = COMMANDS[of].keys[0]?.split('+');
+  const text = parts?.map((part) => NAMES[part] ?? (part.length === 1 ? part.toUpperCase() : part));
+  return text && <Key>{text.join(' ').trim()}</Key>;
+}
+
+export function Hint({ of, children }: { of: CommandId[]; children: ReactNode }): ReactNode {
+  return (
+    <span className="flex items-center gap-1 text-subtle">
+      {of.map((id) => (
+        <Keys key={id} of={id} />
+      ))}
+      <span className="ml-0.5">{children}</span>
+    </span>
+  );
+}

@@ -1,0 +1,83 @@
+import { useQuery } from '@tanstack/react-query';
+import { Command } from 'cmdk';
+import { Search } from 'lucide-react';
+import { Dialog } from 'radix-ui';
+import { useState, type ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import { queries } from '../api/client.ts';
+import { hasWords, matchesText } from '../board/filter.ts';
+import { LANE_STATUS } from '../board/looks.ts';
+import { navigate, paneOf } from '../shell/route.ts';
+import { Modal } from '../ui/dialog.tsx';
+import { StatusText } from '../ui/status.tsx';
+import { Keys } from './keys.tsx';
+import { COMMAND_IDS, COMMANDS, GROUPS } from './registry.ts';
+import { handlerOf } from './use-commands.ts';
+
+const MAX_ITEMS = 20;
+const GROUP = '*:first:px-2.5 *:first:pt-2 *:first:pb-1 *:first:text-xs *:first:font-medium *:first:text-subtle';
+const ROW = 'flex h-8 items-center justify-between gap-3 rounded-md px-2.5 select-none data-[selected=true]:bg-active';
+
+// Cards come after the harmless commands, so that Enter on a fresh palette starts and stops nothing.
+const ORDER = ['General', ...GROUPS.filter((group) => group !== 'General')];
+
+export function Palette({ onClose }: { onClose: () => void }): ReactNode {
+  const [text, setText] = useState('');
+  const [available] = useState(() => COMMAND_IDS.filter((id) => !COMMANDS[id].motion && handlerOf(id)));
+  const board = useQuery(queries.items.board.queryOptions());
+  const commands = available.filter((id) => hasWords(COMMANDS[id].label, text));
+  const cards = text.trim() === '' ? [] : (board.data ?? []).filter((card) => matchesText(card, text));
+  const choose = (action: (() => void) | undefined): void => {
+    onClose();
+    // While the palette is mounted it takes the focus back from whatever the command gives it to.
+    setTimeout(() => action?.());
+  };
+  return (
+    <Modal onClose={onClose}>
+      <Dialog.Title className="sr-only">Search and commands</Dialog.Title>
+      <Command label="Search and commands" shouldFilter={false} vimBindings={false} className="flex min-h-0 flex-col">
+        <div className="flex items-center gap-2.5 border-b px-4 text-subtle">
+          <Search />
+          <Command.Input
+            value={text}
+            onValueChange={setText}
+            placeholder="Find an issue or a command"
+            className="h-11 flex-1 text-fg outline-none"
+          />
+        </div>
+        <Command.List className="max-h-96 overflow-y-auto p-1.5">
+          <Command.Empty className="p-6 text-center text-muted">No open issue or command matches.</Command.Empty>
+          {ORDER.filter((group) => commands.some((id) => COMMANDS[id].group === group)).map((group) => (
+            <Command.Group key={group} heading={group} className={GROUP}>
+              {commands
+                .filter((id) => COMMANDS[id].group === group)
+                .map((id) => (
+                  <Command.Item key={id} value={id} className={ROW} onSelect={() => choose(handlerOf(id))}>
+                    {COMMANDS[id].label}
+                    <Keys of={id} />
+                  </Command.Item>
+                ))}
+            </Command.Group>
+          ))}
+          {cards.length > 0 && (
+            <Command.Group heading="Issues" className={GROUP}>
+              {cards.slice(0, MAX_ITEMS).map((card) => (
+                <Command.Item
+                  key={card.id}
+                  value={`item ${card.id}`}
+                  className={ROW}
+                  onSelect={() => choose(() => navigate({ screen: 'board', pane: paneOf(card) }))}
+                >
+                  <span className="truncate">
+                    <span className="text-subtle">{formatId(card.id)}</span> {card.title}
+                  </span>
+                  <StatusText {...LANE_STATUS[card.lane]} />
+                </Command.Item>
+              ))}
+            </Command.Group>
+          )}
+        </Command.List>
+      </Command>
+    </Modal>
+  );
+}

@@ -1,0 +1,107 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { ChevronDown, ChevronRight, FileDiff as FileDiffIcon } from 'lucide-react';
+import { useMemo, useRef, useState, type ReactNode } from 'react';
+import { plural } from '../../main/model/text.ts';
+import type { Changes } from '../../main/model/views.ts';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { useVirtualList } from '../ui/use-virtual-list.ts';
+import { DiffStat, FileDiff } from './file-diff.tsx';
+
+type ChangedFile = Changes['files'][number];
+
+/** A file with more changed lines than this starts closed. */
+const SHORT_DIFF = 300;
+
+export function ChangesTab({ query }: { query: UseQueryResult<Changes> }): ReactNode {
+  return (
+    <Loaded query={query} what="the changes">
+      {(changes) =>
+        changes.files.length === 0 ? <Empty icon={FileDiffIcon} title="No file has changed." /> : <Files {...changes} />
+      }
+    </Loaded>
+  );
+}
+
+/** One patch for each file, in git's order. A file that changes its type has two parts under the same header. */
+function splitPatch(patch: string): string[] {
+  const parts = patch.split(/^(?=diff --git )/m).filter((part) => part !== '');
+  return [...Map.groupBy(parts, (part) => part.slice(0, part.indexOf('\n'))).values()].map((same) => same.at(-1) ?? '');
+}
+
+function Files({ files, patch, truncated }: Changes): ReactNode {
+  const patches = useMemo(() => splitPatch(patch), [patch]);
+  const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualList(scroller, {
+    count: files.length,
+    estimateSize: () => 240,
+  });
+  const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
+  return (
+    <>
+      <p className="flex gap-2 px-5 py-2.5 text-sm text-muted">
+        {plural(files.length, 'file')} changed
+        <DiffStat added={total('added')} removed={total('removed')} />
+        {truncated && <span className="ml-auto text-attention">Too large to show whole</span>}
+      </p>
+      <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto">
+        <div className="relative" style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ index, start }) => {
+            const file = files[index];
+            if (file === undefined) return null;
+            const open = opened.get(file.path) ?? file.added + file.removed <= SHORT_DIFF;
+            return (
+              <div
+                key={index}
+                ref={list.measureElement}
+                data-index={index}
+                className="absolute inset-x-5 pb-3"
+                style={{ top: start }}
+              >
+                <File
+                  file={file}
+                  patch={patches[index]}
+                  open={open}
+                  onToggle={() => setOpened(new Map(opened).set(file.path, !open))}
+                />
+              </div>
+            );
+          })}
+        </div>
+      </div>
+    </>
+  );
+}
+
+interface FileProps {
+  file: ChangedFile;
+  patch: string | undefined;
+  open: boolean;
+  onToggle: () => void;
+}
+
+function File({ file, patch, open, onToggle }: FileProps): ReactNode {
+  const Chevron = open ? ChevronDown : ChevronRight;
+  return (
+    <div className="divide-y overflow-hidden rounded-lg border">
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={onToggle}
+        className="flex h-7.5 w-full items-center gap-2 bg-card px-2.5 text-left text-sm -outline-offset-2 hover:bg-active"
+      >
+        <Chevron className="size-3 text-subtle" />
+        <code className="flex-1 truncate">{file.path}</code>
+        <DiffStat {...file} />
+      </button>
+      {open &&
+        (patch === undefined || file.binary ? (
+          <p className="bg-canvas px-3.5 py-2 text-sm text-subtle">
+            {file.binary ? 'A binary file.' : 'Past the size that is shown here. Read it on the branch.'}
+          </p>
+        ) : (
+          <FileDiff patch={patch} numbered />
+        ))}
+    </div>
+  );
+}

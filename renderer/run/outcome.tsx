@@ -1,0 +1,103 @@
+import {
+  Archive,
+  CircleCheck,
+  CirclePause,
+  CircleX,
+  CloudOff,
+  GitMerge,
+  GitPullRequest,
+  GitPullRequestClosed,
+  GitPullRequestDraft,
+  LoaderCircle,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import type { Check } from '../../main/model/item.ts';
+import { plural } from '../../main/model/text.ts';
+import type { PullView, RunView } from '../../main/model/views.ts';
+import { openLink } from '../actions/desktop.ts';
+import { useItemActions } from '../actions/item-actions.ts';
+import { Button } from '../ui/button.tsx';
+import { formatClock, formatDate } from '../ui/format.ts';
+import { Notice } from '../ui/notice.tsx';
+import { Output } from '../ui/output.tsx';
+import { plainText } from '../ui/plain-text.ts';
+import { Scroller } from '../ui/scroller.tsx';
+import { StatusText, type Status } from '../ui/status.tsx';
+import { OUTCOME_STATUS } from './looks.ts';
+
+const CHECK_STATUS: Record<Check['state'], Status> = {
+  running: { tone: 'running', icon: LoaderCircle, word: 'Check running' },
+  passed: { tone: 'done', icon: CircleCheck, word: 'Check passed' },
+  failed: { tone: 'failed', icon: CircleX, word: 'Check failed' },
+};
+
+const PULL_STATUS: Record<PullView['state'] | 'draft', Status> = {
+  draft: { tone: 'waiting', icon: GitPullRequestDraft, word: 'is a draft' },
+  open: { tone: 'done', icon: GitPullRequest, word: 'is open' },
+  merged: { tone: 'done', icon: GitMerge, word: 'was merged' },
+  closed: { tone: 'waiting', icon: GitPullRequestClosed, word: 'was closed' },
+};
+
+const OUTPUT_BOX = 'mt-1.5 max-h-32 rounded-md border';
+
+/** How the run ended, and what it left behind. */
+export function Outcome({ run }: { run: RunView }): ReactNode {
+  const { phase, outcome, detail, publishFailure, pullRequest, workspace, progress } = run;
+  const ended = phase === 'ended';
+  return (
+    <Scroller className="mt-2 flex max-h-[35%] shrink-0 flex-col gap-1.5 px-5 empty:hidden">
+      {!ended && progress.parkedUntil !== null && (
+        <Notice tone="paused" icon={CirclePause} word="Parked.">
+          The provider’s usage limit holds until {formatDate(progress.parkedUntil)}.
+        </Notice>
+      )}
+      {ended && outcome !== null && detail && (
+        <Notice {...OUTCOME_STATUS[outcome]} word={`${OUTCOME_STATUS[outcome].word}.`}>
+          {plainText(detail)}
+        </Notice>
+      )}
+      {!ended && publishFailure && (
+        <Notice tone="attention" icon={CloudOff} word="The work is finished, but not published.">
+          It has failed {plural(publishFailure.failures, 'time')}, and is tried again at{' '}
+          {formatClock(publishFailure.retryAt)}.
+          <Output text={publishFailure.output} className={OUTPUT_BOX} />
+        </Notice>
+      )}
+      {pullRequest && <PullNotice {...pullRequest} />}
+      {workspace.savedRefs.length > 0 && (
+        <Notice tone="waiting" icon={Archive} word="Unpublished work is saved at">
+          <code>{workspace.savedRefs.join('\n')}</code>
+        </Notice>
+      )}
+    </Scroller>
+  );
+}
+
+function PullNotice({ id, state, draft, url, check }: PullView): ReactNode {
+  const { readyPull } = useItemActions();
+  const kind = state === 'open' && draft ? 'draft' : state;
+  const status = PULL_STATUS[kind];
+  return (
+    <Notice
+      {...status}
+      word={`Pull request ${formatId(id)} ${status.word}.`}
+      actions={
+        <>
+          {kind === 'draft' && <Button onClick={() => readyPull(id)}>Mark ready for review</Button>}
+          {url !== null && <Button onClick={() => openLink(url)}>Open</Button>}
+        </>
+      }
+    >
+      {check && (
+        <details open={check.state === 'failed'} className="mt-1">
+          <summary className="flex w-fit items-center gap-2 select-none">
+            <StatusText {...CHECK_STATUS[check.state]} />
+            {check.output !== '' && <span className="text-muted underline">Output</span>}
+          </summary>
+          {check.output !== '' && <Output text={check.output} className={OUTPUT_BOX} />}
+        </details>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,95 @@
+import { useQuery } from '@tanstack/react-query';
+import {
+  CloudUpload,
+  Copy,
+  Ellipsis,
+  ExternalLink,
+  FileText,
+  FolderOpen,
+  GitPullRequestClosed,
+  Power,
+  RotateCcw,
+  StepForward,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import { canContinue, usesSlot } from '../../main/model/run.ts';
+import type { RunView } from '../../main/model/views.ts';
+import { copy, openLink, openWorktree } from '../actions/desktop.ts';
+import { useItemActions, type Target } from '../actions/item-actions.ts';
+import { queries } from '../api/client.ts';
+import { Keys } from '../commands/keys.tsx';
+import { COMMANDS, type CommandId } from '../commands/registry.ts';
+import { useCommands } from '../commands/use-commands.ts';
+import { navigate } from '../shell/route.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { PaneHeader } from '../ui/frame.tsx';
+import { Menu, MenuItem } from '../ui/menu.tsx';
+import { Pill } from '../ui/status.tsx';
+import { runStatus } from './looks.ts';
+
+const IN_MENU = [
+  ['showItem', FileText],
+  ['openWorktree', FolderOpen],
+  ['openPull', ExternalLink],
+  ['takeOver', Copy],
+] as const satisfies [CommandId, LucideIcon][];
+
+export function RunHeader({ run }: { run: RunView }): ReactNode {
+  const actions = useItemActions();
+  const { id, item, title, caps, pullRequest: pull, takeOver } = run;
+  const card = useQuery(queries.items.board.queryOptions()).data?.find((other) => other.run?.id === id);
+  const target: Target = { id: item, title, run: { id, caps, canContinue: canContinue(run) } };
+  // Only an item's latest run can be retried, and only while the item waits for a person.
+  const retriable = run.phase === 'ended' && (card?.lane === 'needs_help' || card?.lane === 'backlog');
+  const unpublished = run.publishFailure !== null && run.phase !== 'ended';
+  const url = pull?.url ?? null;
+  const handlers = {
+    kill: usesSlot(run) && (() => actions.kill(target)),
+    retry: unpublished ? () => actions.publish([item]) : retriable && (() => actions.retry([target])),
+    showItem: () => navigate({ pane: { kind: 'item', id: item } }),
+    openWorktree: run.workspace.kept && (() => openWorktree(id)),
+    openPull: url !== null && (() => openLink(url)),
+    takeOver: takeOver !== null && (() => copy(takeOver, 'the take-over command')),
+  };
+  useCommands(handlers, 1);
+  return (
+    <PaneHeader id={formatId(item)} title={title}>
+      <Pill {...runStatus(run)} />
+      <span className="flex-1" />
+      {handlers.kill && (
+        <Button icon={Power} onClick={handlers.kill}>
+          Kill
+        </Button>
+      )}
+      {retriable && canContinue(run) && (
+        <Button icon={StepForward} className="@max-xl:hidden" onClick={() => actions.retry([target], 'continue')}>
+          Continue
+        </Button>
+      )}
+      {handlers.retry && (
+        <Button icon={unpublished ? CloudUpload : RotateCcw} onClick={handlers.retry}>
+          {unpublished ? 'Publish now' : 'Retry'}
+        </Button>
+      )}
+      <Menu trigger={<IconButton icon={Ellipsis} label="More actions" className="-mr-1.5" />}>
+        {IN_MENU.map(([command, icon]) => {
+          const handler = handlers[command];
+          return (
+            handler && (
+              <MenuItem key={command} icon={icon} hint={<Keys of={command} />} onSelect={handler}>
+                {COMMANDS[command].label}
+              </MenuItem>
+            )
+          );
+        })}
+        {pull?.state === 'open' && (
+          <MenuItem icon={GitPullRequestClosed} onSelect={() => actions.closePull(pull.id)}>
+            Close the pull request…
+          </MenuItem>
+        )}
+      </Menu>
+    </PaneHeader>
+  );
+}

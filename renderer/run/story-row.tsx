@@ -1,0 +1,55 @@
+import { CircleCheck, CircleX, Info, TriangleAlert } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import type { TranscriptRow } from '../../main/model/views.ts';
+import { formatClock } from '../ui/format.ts';
+import { Markdown } from '../ui/markdown.tsx';
+import { plainText } from '../ui/plain-text.ts';
+import { Glyph, StatusText, TEXT } from '../ui/status.tsx';
+
+/** Any row but a tool call. */
+export const StoryRow = memo(function StoryRow({
+  row,
+}: {
+  row: Exclude<TranscriptRow, { type: 'tool_call' }>;
+}): ReactNode {
+  switch (row.type) {
+    case 'text':
+      return (
+        <div className="flex items-baseline justify-between gap-4 py-2">
+          <Markdown text={row.text} />
+          <time className="pr-3 text-xs text-subtle tabular-nums">{formatClock(row.at)}</time>
+        </div>
+      );
+    case 'result':
+      return (
+        <div className="py-2">
+          <div className="flex flex-col gap-1.5 rounded-lg border bg-card px-3.5 py-2.5">
+            <p className="flex text-sm font-medium">
+              {row.ok ? (
+                <StatusText tone="done" icon={CircleCheck} word="The agent finished" />
+              ) : (
+                <StatusText tone="failed" icon={CircleX} word="The agent stopped short" />
+              )}
+            </p>
+            {row.summary !== '' && <Markdown text={row.summary} />}
+          </div>
+        </div>
+      );
+    case 'notice': {
+      const tone = row.level === 'warning' ? 'attention' : 'waiting';
+      return (
+        <p className={`flex gap-2 py-1 text-sm wrap-anywhere whitespace-pre-wrap ${TEXT[tone]}`}>
+          <Glyph tone={tone} icon={row.level === 'warning' ? TriangleAlert : Info} className="mt-0.5" />
+          {plainText(row.text)}
+        </p>
+      );
+    }
+    case 'output':
+      return (
+        <div className="flex gap-3 border-l-2 border-line-strong pl-3 text-sm">
+          <span className="w-10 shrink-0 text-subtle select-none">{row.source}</span>
+          <pre className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted">{plainText(row.text).trimEnd()}</pre>
+        </div>
+      );
+  }
+});

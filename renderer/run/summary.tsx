@@ -1,0 +1,68 @@
+import { GitBranch } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { formatMoney } from '../../main/model/money.ts';
+import { costOf, usesSlot, type Run } from '../../main/model/run.ts';
+import { formatDuration } from '../../main/model/time.ts';
+import { navigate, runPane } from '../shell/route.ts';
+import { formatCost } from '../ui/format.ts';
+import { Meter } from '../ui/meter.tsx';
+import { ReplayMark } from '../ui/status.tsx';
+
+export function Summary({ run }: { run: Run }): ReactNode {
+  const { id, route, workspace, progress, caps, continues } = run;
+  const live = usesSlot(run);
+  return (
+    <div className="shrink-0 px-5 pb-2 text-sm text-subtle">
+      <div className="flex flex-wrap items-center gap-x-4 gap-y-0.5">
+        {run.harness === 'replay' && <ReplayMark />}
+        <Fact label="Run">{id}</Fact>
+        <Fact label="Runner">{route.runner}</Fact>
+        {route.model !== null && <Fact label="Model">{route.model}</Fact>}
+        <Fact label={<GitBranch className="size-3" />}>{workspace.branch}</Fact>
+        {continues !== null && (
+          <Fact label="Continues">
+            <button type="button" className="underline" onClick={() => navigate({ pane: runPane(continues) })}>
+              {continues}
+            </button>
+          </Fact>
+        )}
+      </div>
+      <dl className="mt-3.5 grid grid-cols-3 gap-4 @xl:gap-6">
+        <Gauge
+          label={run.billing === 'subscription' && run.harness === 'live' ? 'List price' : 'Cost'}
+          used={formatCost(costOf(progress))}
+          cap={progress.unmetered ? null : formatMoney(caps.budgetMicros)}
+        >
+          <Meter live={live} value={progress.costMicros} max={caps.budgetMicros} />
+        </Gauge>
+        <Gauge label="Steps" used={String(progress.steps)} cap={String(caps.steps)}>
+          <Meter live={live} value={progress.steps} max={caps.steps} />
+        </Gauge>
+        <Gauge label="Time" used={formatDuration(progress.elapsedMs)} cap={formatDuration(caps.timeoutMs)}>
+          <Meter live={live} value={progress.elapsedMs} max={caps.timeoutMs} />
+        </Gauge>
+      </dl>
+    </div>
+  );
+}
+
+function Fact({ label, children }: { label: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <span className="flex items-center gap-1">
+      {label} <span className="text-muted">{children}</span>
+    </span>
+  );
+}
+
+function Gauge(props: { label: string; used: string; cap: string | null; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-wrap content-between justify-between gap-y-1.5 whitespace-nowrap">
+      <dt>{props.label}</dt>
+      <dd className="tabular-nums">
+        <span className="font-medium text-fg">{props.used}</span>
+        {props.cap !== null && ` of ${props.cap}`}
+      </dd>
+      <dd className="w-full">{props.children}</dd>
+    </div>
+  );
+}

@@ -1,0 +1,83 @@
+import type { ReactNode } from 'react';
+import { formatId } from '../../main/model/ids.ts';
+import { costOf, type Run } from '../../main/model/run.ts';
+import { formatDuration } from '../../main/model/time.ts';
+import { runStatus } from '../run/looks.ts';
+import { hrefOf, runPane } from '../shell/route.ts';
+import { classes } from '../ui/classes.ts';
+import { formatCost, formatDate, sentenceCase } from '../ui/format.ts';
+import { ReplayMark, StatusText } from '../ui/status.tsx';
+
+const COLUMNS: { name: string; style: string; cell: (run: Run) => ReactNode }[] = [
+  { name: 'Run', style: 'w-16 pl-4', cell: ({ id }) => id },
+  { name: 'Issue', style: '', cell: (run) => <Issue {...run} /> },
+  {
+    name: 'Outcome',
+    style: 'w-29',
+    cell: (run) => (
+      <span className="flex">
+        <StatusText {...runStatus(run)} />
+      </span>
+    ),
+  },
+  { name: 'Reason', style: 'w-36 @max-3xl:hidden', cell: ({ reason }) => reason && sentenceCase(reason) },
+  { name: 'Route', style: 'w-44 @max-5xl:hidden', cell: ({ route }) => route.model ?? route.runner },
+  { name: 'Cost', style: 'w-22 text-right @max-3xl:pr-4', cell: ({ progress }) => formatCost(costOf(progress)) },
+  { name: 'Steps', style: 'w-16 text-right @max-3xl:hidden', cell: ({ progress }) => progress.steps },
+  {
+    name: 'Time',
+    style: 'w-20 text-right @max-3xl:hidden',
+    cell: ({ progress }) => formatDuration(progress.elapsedMs),
+  },
+  { name: 'Started', style: 'w-32 pr-4 text-right @max-3xl:hidden', cell: ({ createdAt }) => formatDate(createdAt) },
+];
+
+function scrollIntoView(row: HTMLElement | null): void {
+  row?.scrollIntoView({ block: 'nearest' });
+}
+
+export function RunTable({ runs, opened }: { runs: Run[]; opened: string | undefined }): ReactNode {
+  return (
+    <table className="w-full table-fixed text-left text-sm text-muted tabular-nums">
+      <thead className="sticky top-0 z-10 bg-inset text-subtle">
+        <tr className="h-8 border-y">
+          {COLUMNS.map(({ name, style }) => (
+            <th key={name} className={classes('px-2 font-medium', style)}>
+              {name}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr
+            key={run.id}
+            ref={run.id === opened ? scrollIntoView : undefined}
+            aria-current={run.id === opened}
+            className="relative h-9 scroll-mt-8 border-b hover:bg-inset aria-[current=true]:bg-active"
+          >
+            {COLUMNS.map(({ name, style, cell }) => (
+              <td key={name} className={classes('truncate px-2', style)}>
+                {cell(run)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Issue({ id, item, title, harness }: Run): ReactNode {
+  return (
+    <a
+      href={hrefOf({ screen: 'runs', pane: runPane(id) })}
+      draggable={false}
+      className="flex items-center gap-2 after:absolute after:inset-0"
+    >
+      <span className="text-subtle">{formatId(item)}</span>
+      <span className="truncate text-base font-medium text-fg normal-nums">{title}</span>
+      {harness === 'replay' && <ReplayMark />}
+    </a>
+  );
+}

@@ -1,0 +1,66 @@
+import { useQuery } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { ItemActionsProvider } from '../actions/provider.tsx';
+import { queries } from '../api/client.ts';
+import { useChanges } from '../api/use-changes.ts';
+import { Board } from '../board/board.tsx';
+import { Help } from '../commands/help.tsx';
+import { Palette } from '../commands/palette.tsx';
+import { useCommands } from '../commands/use-commands.ts';
+import { ItemPane } from '../item/item-pane.tsx';
+import { RunPane } from '../run/run-pane.tsx';
+import { Runs } from '../runs/runs.tsx';
+import { Boundary } from '../ui/states.tsx';
+import type { Source } from '../welcome/welcome.tsx';
+import { Banners } from './banners.tsx';
+import { Header } from './header.tsx';
+import { closePane, navigate, useRoute } from './route.ts';
+import { Sidebar } from './sidebar.tsx';
+import { Split } from './split.tsx';
+
+export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source: Source) => void }): ReactNode {
+  const subscription = useChanges();
+  const overview = useQuery(queries.fleet.overview.queryOptions());
+  const { screen, pane } = useRoute();
+  const [sheet, setSheet] = useState<'palette' | 'help' | null>(null);
+  useCommands({
+    board: () => navigate({ screen: 'board', pane: null }),
+    runs: () => navigate({ screen: 'runs', pane: null }),
+    palette: () => setSheet('palette'),
+    help: () => setSheet('help'),
+    close: pane !== null && closePane,
+  });
+  return (
+    <>
+      <Sidebar
+        name={overview.data?.project.name ?? root.split(/[/\\]/).at(-1) ?? root}
+        root={root}
+        onOpen={onOpen}
+        onSheet={setSheet}
+      />
+      <div className="flex min-w-0 flex-1 flex-col">
+        <Header overview={overview.data} />
+        <main className="flex min-h-0 flex-1 flex-col overflow-hidden rounded-tl-lg border-t border-l bg-canvas">
+          <Boundary>
+            <Banners overview={overview} subscription={subscription} />
+            <ItemActionsProvider>
+              <Split
+                pane={
+                  pane && (
+                    <Boundary key={pane.id}>
+                      {pane.kind === 'run' ? <RunPane id={pane.id} tab={pane.tab} /> : <ItemPane id={pane.id} />}
+                    </Boundary>
+                  )
+                }
+              >
+                {screen === 'runs' ? <Runs /> : <Board />}
+              </Split>
+            </ItemActionsProvider>
+          </Boundary>
+        </main>
+      </div>
+      {sheet === 'palette' && <Palette onClose={() => setSheet(null)} />}
+      {sheet === 'help' && <Help onClose={() => setSheet(null)} />}
+    </>
+  );
+}

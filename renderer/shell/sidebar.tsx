@@ -1,0 +1,82 @@
+import { ChevronsUpDown, Columns3, FolderOpen, Play, Search, SquareTerminal } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Keys } from '../commands/keys.tsx';
+import { Logo } from '../ui/logo.tsx';
+import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
+import type { Source } from '../welcome/welcome.tsx';
+import { hrefOf, useRoute } from './route.ts';
+
+const SCREENS = [
+  { screen: 'board', label: 'Board', icon: Columns3 },
+  { screen: 'runs', label: 'Runs', icon: SquareTerminal },
+] as const;
+
+interface SidebarProps {
+  name: string;
+  root: string;
+  onOpen: (source: Source) => void;
+  onSheet: (sheet: 'palette' | 'help') => void;
+}
+
+export function Sidebar({ name, root, onOpen, onSheet }: SidebarProps): ReactNode {
+  const current = useRoute().screen === 'runs' ? 'runs' : 'board';
+  return (
+    <nav aria-label="Project" className="flex w-12 shrink-0 flex-col gap-0.5 px-2 wide:w-44">
+      <Menu
+        align="start"
+        trigger={
+          <button
+            type="button"
+            aria-label={`${name}: switch project`}
+            className="my-2 flex h-8 items-center gap-2 rounded-md px-1.25 font-semibold hover:bg-active"
+          >
+            <Logo size={22} />
+            <span className="truncate max-wide:hidden">{name}</span>
+            <ChevronsUpDown className="ml-auto text-subtle max-wide:hidden" />
+          </button>
+        }
+      >
+        <div className="max-w-80 px-2 py-1">
+          <p className="font-medium">{name}</p>
+          <p className="text-xs wrap-anywhere text-subtle">{root}</p>
+        </div>
+        <MenuSeparator />
+        <MenuItem icon={FolderOpen} hint={<Keys of="openFolder" />} onSelect={() => onOpen('folder')}>
+          Open a folder…
+        </MenuItem>
+        <MenuItem icon={Play} onSelect={() => onOpen('demo')}>
+          Open the demo
+        </MenuItem>
+      </Menu>
+      <button
+        type="button"
+        onClick={() => onSheet('palette')}
+        className="mb-2.5 flex h-7.5 items-center gap-2 rounded-md border border-line-strong pr-1.25 pl-2 text-sm text-subtle hover:bg-active"
+      >
+        <Search />
+        <span className="flex flex-1 justify-between max-wide:sr-only">
+          Search <Keys of="palette" />
+        </span>
+      </button>
+      {SCREENS.map(({ screen, label, icon: Icon }) => (
+        <a
+          key={screen}
+          href={hrefOf({ screen, pane: null })}
+          title={label}
+          draggable={false}
+          aria-current={screen === current ? 'page' : undefined}
+          className="flex h-8 items-center gap-2.5 rounded-md px-2 text-muted hover:bg-active aria-[current]:bg-active aria-[current]:font-medium aria-[current]:text-fg"
+        >
+          <Icon className="size-4" />
+          <span className="max-wide:sr-only">{label}</span>
+        </a>
+      ))}
+      <div className="mt-auto flex h-9 items-center justify-between px-1.75 text-sm font-medium text-muted">
+        <span className="max-wide:hidden">Signalbox</span>
+        <button type="button" aria-label="Keyboard shortcuts" className="flex" onClick={() => onSheet('help')}>
+          <Keys of="help" />
+        </button>
+      </div>
+    </nav>
+  );
+}

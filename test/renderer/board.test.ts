@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { LANES } from '../../main/model/views.ts';
+import { holdOrder, openLanes, stepFrom } from '../../renderer/board/layout.ts';
+import { moveFor, withPending } from '../../renderer/board/moves.ts';
+
+const card = (id, lane, more = {}) => ({ id, lane, priority: null, note: { kind: 'waiting' }, run: null, ...more });
+const idsIn = (cards, lane) => cards.filter((each) => each.lane === lane).map(({ id }) => id);
+
+test('only five drags mean anything', () => {
+  const moves = LANES.flatMap((from) =>
+    LANES.flatMap((to) => {
+      const move = moveFor(card('1', from, { run: { live: from === 'working' } }), to);
+      return move ? `${from} to ${to}: ${move}` : [];
+    }),
+  );
+  expect(moves).toEqual([
+    'backlog to queued: mark',
+    'queued to backlog: unmark',
+    'queued to queued: reorder',
+    'working to backlog: kill',
+    'needs_help to queued: retry',
+  ]);
+});
+
+test('finished work that is waiting to be published is published again, not run again', () => {
+  expect(moveFor(card('1', 'needs_help', { note: { kind: 'unpublished' } }), 'queued')).toBe('publish');
+});
+
+test('a pending move shows where the card will land', () => {
+  const board = [card('3', 'backlog', { priority: 1 }), card('5', 'queued', { priority: 0 }), card('1', 'queued')];
+  const after = (move) => idsIn(withPending(board, [{ lane: 'queued', text: '', ...move }]), 'queued');
+  expect(after({ id: '3' })).toEqual(['5', '3', '1']);
+  expect(after({ id: '1', before: '5' })).toEqual(['1', '5']);
+  expect(after({ id: '5', before: null })).toEqual(['1', '5']);
+  expect(after({ id: 'gone' })).toEqual(['5', '1']);
+});
+
+test('a held lane keeps its order, with a gap for a card that left and newcomers last', () => {
+  const slots = holdOrder(['1', '2', '3'], [card('4'), card('3'), card('1')]);
+  expect(slots.map((slot) => slot.card?.id)).toEqual(['1', undefined, '3', '4']);
+});
+
+test('lanes collapse as the board narrows, and the one asked for stays open', () => {
+  const lanes = LANES.filter((lane) => lane !== 'done');
+  expect(openLanes(lanes, 1240, [])).toHaveLength(6);
+  expect(openLanes(lanes, 950, [])).not.toContain('held');
+  expect(openLanes(lanes, 560, [])).toEqual(['working', 'review']);
+  expect(openLanes(lanes, 100, ['held'])).toEqual(['held']);
+});
+
+test('the cursor skips empty lanes and stops at the edges', () => {
+  const columns = [[card('1'), card('2')], [], [card('3')]];
+  expect(stepFrom(columns, null, 0, 1).id).toBe('1');
+  expect(stepFrom(columns, '2', 1, 0).id).toBe('3');
+  expect(stepFrom(columns, '1', 0, -1)).toBeUndefined();
+  expect(stepFrom(columns, '1', -1, 0)).toBeUndefined();
+});
