@@ -13,9 +13,10 @@ export function resume(): void {
 export function stopAll(): void {
   api.fleet
     .stop()
-    .then(({ killed, survivors }) =>
-      announce(`Stopped ${plural(killed.length, 'run')}; ${plural(survivors, 'process', 'processes')} left`),
-    )
+    .then(({ killed, warnings }) => {
+      announce(`Stopped ${plural(killed.length, 'run')}`);
+      if (warnings.length > 0) report('Stop all met trouble')(warnings.join('\n'));
+    })
     .catch(report('Stop all failed. Run signalbox stop in a terminal'));
 }
 

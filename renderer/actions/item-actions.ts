@@ -27,6 +27,8 @@ export interface ItemActions {
   readyPull: (id: string) => void;
   /** Asks first. */
   closePull: (id: string) => void;
+  /** Asks first. */
+  closeItem: (id: string) => void;
 }
 
 export const ItemActionsContext = createContext<ItemActions | null>(null);

@@ -8,10 +8,12 @@ import { report } from '../ui/toasts.tsx';
 import { ItemActionsContext, type ItemActions, type RetryMode, type Target } from './item-actions.ts';
 import { RetryDialog, type RetryChoice } from './retry-dialog.tsx';
 
-type Question =
-  | { about: 'retry'; targets: Target[]; suggested: RetryMode }
-  | { about: 'kill'; target: Target; run: string }
-  | { about: 'close'; pull: string };
+interface Confirmation {
+  title: string;
+  text: string;
+  label: string;
+  run: () => void;
+}
 
 function named(ids: string[]): string {
   return ids.length > 3 ? `${ids.length} issues` : ids.map(formatId).join(', ');
@@ -20,7 +22,8 @@ function named(ids: string[]): string {
 export function ItemActionsProvider({ children }: { children: ReactNode }): ReactNode {
   const cache = useQueryClient();
   const [{ pending, revision }, setBoard] = useState({ pending: [] as PendingMove[], revision: 0 });
-  const [question, setQuestion] = useState<Question | null>(null);
+  const [retrying, setRetrying] = useState<{ targets: Target[]; suggested: RetryMode } | null>(null);
+  const [confirming, confirm] = useState<Confirmation | null>(null);
 
   const perform = (call: Promise<unknown>, failure: string, moves: PendingMove[] = []): void => {
     setBoard((board) => ({ pending: [...board.pending, ...moves], revision: board.revision + 1 }));
@@ -56,79 +59,69 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
       perform(api.items.prioritise({ ids, priority }), `Could not set the priority of ${named(ids)}`),
     retry: (targets, suggested = 'scratch') =>
       targets.some(({ run }) => run?.canContinue)
-        ? setQuestion({ about: 'retry', targets, suggested })
+        ? setRetrying({ targets, suggested })
         : retry(targets, { mode: 'scratch' }),
     publish: (ids) => perform(api.items.retry({ ids, mode: 'scratch' }), `Could not publish ${named(ids)}`),
-    kill: (target) => setQuestion(target.run && { about: 'kill', target, run: target.run.id }),
+    kill: ({ id, title, run }) =>
+      confirm(
+        run && {
+          title: `Kill the run of ${formatId(id)}?`,
+          text: `The agent working on “${title}” is ended, with every process that it started. Its work so far is kept.`,
+          label: 'Kill run',
+          run: () =>
+            perform(
+              api.runs.kill({ id: run.id }),
+              `Could not kill ${run.id}`,
+              movesOf([id], 'backlog', 'Killing the run…'),
+            ),
+        },
+      ),
     readyPull: (id) => perform(api.pulls.ready({ id }), `Could not mark pull request ${formatId(id)} ready`),
-    closePull: (pull) => setQuestion({ about: 'close', pull }),
+    closePull: (id) =>
+      confirm({
+        title: `Close pull request ${formatId(id)}?`,
+        text: 'It is closed without merging, and its issue goes to Needs help.',
+        label: 'Close pull request',
+        run: () => perform(api.pulls.close({ id }), `Could not close pull request ${formatId(id)}`),
+      }),
+    closeItem: (id) =>
+      confirm({
+        title: `Close ${formatId(id)} as completed?`,
+        text: 'Issues that depend on it can then start.',
+        label: 'Close issue',
+        run: () => perform(api.items.close({ id, reason: 'completed' }), `Could not close ${formatId(id)}`),
+      }),
   };
 
-  const close = (): void => setQuestion(null);
   return (
     <ItemActionsContext value={actions}>
       {children}
-      {question?.about === 'retry' && (
+      {retrying && (
         <RetryDialog
-          title={`Retry ${named(question.targets.map(({ id }) => id))}`}
-          targets={question.targets}
-          suggested={question.suggested}
-          onClose={close}
+          {...retrying}
+          title={`Retry ${named(retrying.targets.map(({ id }) => id))}`}
+          onClose={() => setRetrying(null)}
           onRetry={(choice) => {
-            close();
-            retry(question.targets, choice);
+            setRetrying(null);
+            retry(retrying.targets, choice);
           }}
         />
       )}
-      {question?.about === 'kill' && (
-        <Confirmation
-          title={`Kill the run of ${formatId(question.target.id)}?`}
-          label="Kill run"
-          onClose={close}
-          onConfirm={() =>
-            perform(
-              api.runs.kill({ id: question.run }),
-              `Could not kill ${question.run}`,
-              movesOf([question.target.id], 'backlog', 'Killing the run…'),
-            )
-          }
+      {confirming && (
+        <Dialog
+          title={confirming.title}
+          onClose={() => confirm(null)}
+          confirm={{
+            label: confirming.label,
+            run: () => {
+              confirm(null);
+              confirming.run();
+            },
+          }}
         >
-          The agent working on “{question.target.title}” is ended, with every process that it started. Its work so far
-          is kept.
-        </Confirmation>
-      )}
-      {question?.about === 'close' && (
-        <Confirmation
-          title={`Close pull request ${formatId(question.pull)}?`}
-          label="Close pull request"
-          onClose={close}
-          onConfirm={() =>
-            perform(api.pulls.close({ id: question.pull }), `Could not close ${formatId(question.pull)}`)
-          }
-        >
-          It is closed without merging, and its issue goes to Needs help. The branch is kept.
-        </Confirmation>
+          <p className="wrap-anywhere text-muted">{confirming.text}</p>
+        </Dialog>
       )}
     </ItemActionsContext>
-  );
-}
-
-interface ConfirmationProps {
-  title: string;
-  label: string;
-  onConfirm: () => void;
-  onClose: () => void;
-  children: ReactNode;
-}
-
-function Confirmation({ title, label, onConfirm, onClose, children }: ConfirmationProps): ReactNode {
-  const run = (): void => {
-    onClose();
-    onConfirm();
-  };
-  return (
-    <Dialog title={title} confirm={{ label, run }} onClose={onClose}>
-      <p className="wrap-anywhere text-muted">{children}</p>
-    </Dialog>
   );
 }

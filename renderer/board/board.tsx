@@ -3,7 +3,7 @@ import { Columns3, Plus } from 'lucide-react';
 import { useCallback, useMemo, useState, type ReactNode } from 'react';
 import { LANES } from '../../main/model/views.ts';
 import { useItemActions } from '../actions/item-actions.ts';
-import { queries } from '../api/client.ts';
+import { api, queries } from '../api/client.ts';
 import { NewIssueDialog } from '../item/new-issue-dialog.tsx';
 import { useRoute } from '../shell/route.ts';
 import { Button } from '../ui/button.tsx';
@@ -27,7 +27,14 @@ export function Board(): ReactNode {
   const [menuFor, setMenuFor] = useState<string | null>(null);
 
   const board = useQuery(queries.items.board.queryOptions());
-  const done = useQuery(queries.items.done.queryOptions({ enabled: showDone, placeholderData: keepPreviousData }));
+  // This asks the tracker, so it is read again only when an issue opens or closes.
+  const done = useQuery({
+    queryKey: ['done', showDone && board.data?.map(({ id }) => id).sort()],
+    queryFn: () => api.items.done(),
+    enabled: showDone,
+    staleTime: 'static',
+    placeholderData: keepPreviousData,
+  });
   const cards = useMemo(() => withPending(board.data ?? [], pending), [board.data, pending]);
   const all = useMemo(() => new Map(cards.map((card) => [card.id, card])), [cards]);
   const closed = showDone ? (done.data ?? []).filter(({ id }) => !all.has(id)) : [];

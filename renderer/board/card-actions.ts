@@ -2,6 +2,7 @@ import {
   ArrowDown,
   ArrowUp,
   Circle,
+  CircleCheck,
   CircleDashed,
   ExternalLink,
   FileText,
@@ -55,6 +56,7 @@ function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAct
       pull?.draft === true && !card.run?.live && (() => actions.readyPull(pull.id)),
     ),
     ...offer('openPull', ExternalLink, url !== null && (() => openLink(url))),
+    ...offer('closeItem', CircleCheck, card.note.kind === 'asking' && (() => actions.closeItem(id))),
     ...offer('showItem', FileText, () => navigate({ pane: { kind: 'item', id } })),
   ];
 }

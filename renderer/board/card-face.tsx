@@ -9,14 +9,14 @@ import { Glyph, ReplayMark, TEXT } from '../ui/status.tsx';
 import { NOTE_LOOK } from './looks.ts';
 import { Priority } from './priority.tsx';
 
-export const CARD_BOX = '@container flex h-19 w-full flex-col justify-between rounded-md border px-2.5 py-2 text-left';
+export const CARD_BOX = '@container flex h-22.5 w-full flex-col gap-0.5 rounded-md border px-2.5 py-1.75 text-left';
 
 export function CardFace({ card: { id, title, priority, since, note, run, lane } }: { card: Card }): ReactNode {
   const look = NOTE_LOOK[note.kind];
   const calm = look.tone === 'waiting' || note.kind === 'working';
   return (
     <>
-      <span className="flex w-full items-center gap-2 text-xs text-subtle @max-[10.5rem]:gap-1.5 @max-[10.5rem]:[&_.lucide]:hidden">
+      <span className="flex w-full items-center gap-2 text-xs text-subtle @max-[10rem]:gap-1.5 @max-[10rem]:[&_.lucide]:hidden">
         <span>{formatId(id)}</span>
         {priority !== null && <Priority index={priority} />}
         {run?.harness === 'replay' && lane !== 'backlog' && lane !== 'queued' && <ReplayMark />}
@@ -24,7 +24,7 @@ export function CardFace({ card: { id, title, priority, since, note, run, lane }
           <Age since={since} />
         </span>
       </span>
-      <span title={title} className="w-full truncate font-medium">
+      <span title={title} className="mb-auto line-clamp-2 w-full leading-4.5 font-medium wrap-anywhere">
         {title}
       </span>
       <span className="flex w-full items-center gap-1.5 text-xs text-muted">
@@ -35,7 +35,7 @@ export function CardFace({ card: { id, title, priority, since, note, run, lane }
         {run && lane === 'working' && (
           <>
             {run.costMicros !== null && (
-              <Meter live value={run.costMicros} max={run.caps.budgetMicros} className="w-6 @max-[10.5rem]:hidden" />
+              <Meter live value={run.costMicros} max={run.caps.budgetMicros} className="w-6 @max-[10rem]:hidden" />
             )}
             <span className="tabular-nums">{formatCost(run.costMicros)}</span>
           </>

@@ -21,7 +21,7 @@ export function matchesText({ id, title, labels }: Card, typed: string): boolean
 }
 
 export function needsYou({ lane }: Card): boolean {
-  return lane === 'needs_help' || lane === 'held';
+  return lane === 'needs_help' || lane === 'held' || lane === 'review';
 }
 
 export function passes(card: Card, { text, priority, onlyNeedsYou }: Filter): boolean {

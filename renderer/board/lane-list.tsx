@@ -68,19 +68,21 @@ function RowView({ row, dragged }: { row: Row; dragged: string | undefined }): R
   const { all } = useBoard();
   if ('move' in row) {
     return (
-      <div className="h-19 rounded-md border border-dashed border-running bg-running-tint px-2.5 py-2">
+      <div data-drop className="h-22.5 rounded-md border border-dashed border-running bg-running-tint px-2.5 py-2">
         <p className="flex items-center gap-1.5 font-medium text-running">
           <Check />
           {MOVES[row.move].label}
         </p>
-        {row.move === 'reorder' && <p className="pl-5 text-xs text-muted">To place {row.place} in line</p>}
+        {['mark', 'reorder', 'retry'].includes(row.move) && (
+          <p className="pl-5 text-xs text-muted">Number {row.place} in line</p>
+        )}
       </div>
     );
   }
   if (row.card && row.id !== dragged) return <CardView card={row.card} />;
   const id = formatId(row.id);
   return (
-    <div className="grid h-19 place-items-center rounded-md border border-dashed border-line-strong text-sm text-subtle">
+    <div className="grid h-22.5 place-items-center rounded-md border border-dashed border-line-strong text-sm text-subtle">
       {row.card ? `Moving ${id}` : `${id} went to ${LANE_STATUS[all.get(row.id)?.lane ?? 'done'].word}`}
     </div>
   );

@@ -1,6 +1,6 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
 import { Check } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Card, Lane as LaneId } from '../../main/model/views.ts';
 import { useWidth } from '../ui/use-width.ts';
 import { useBoard } from './board-context.ts';
@@ -10,6 +10,7 @@ import { Lane } from './lane.tsx';
 import { openLanes } from './layout.ts';
 import { moveFor, MOVES } from './moves.ts';
 import { useDrag, type Drag } from './use-drag.ts';
+import { useWantedLanes } from './use-wanted-lanes.ts';
 
 export interface Column {
   lane: LaneId;
@@ -26,13 +27,8 @@ export function Lanes({ columns }: { columns: Column[] }): ReactNode {
   const [measure, width] = useWidth();
   const lanes = columns.map(({ lane }) => lane);
 
-  // The lane that was last asked for, by a click on its rail or by the cursor or the pane coming to it.
-  const current = opened?.lane ?? selection.cursor?.lane ?? (lanes.includes('done') ? 'done' : undefined);
-  const [picked, setPicked] = useState<{ lanes: LaneId[]; current?: LaneId | undefined }>({ lanes: [] });
-  const open = openLanes(lanes, width, picked.lanes);
-  const pick = (lane: LaneId | undefined): void =>
-    setPicked({ lanes: lane ? [...new Set([lane, ...picked.lanes])] : picked.lanes, current });
-  if (current !== picked.current) pick(current);
+  const { wanted, want } = useWantedLanes(opened?.lane ?? selection.cursor?.lane, lanes.includes('done'));
+  const open = openLanes(lanes, width, wanted);
 
   return (
     <DndContext {...context}>
@@ -47,7 +43,7 @@ export function Lanes({ columns }: { columns: Column[] }): ReactNode {
             {...column}
             drag={drag}
             open={open.includes(column.lane)}
-            onOpen={() => pick(column.lane)}
+            onOpen={() => want(column.lane)}
           />
         ))}
       </div>

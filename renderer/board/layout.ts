@@ -1,7 +1,7 @@
 import type { Card, Lane } from '../../main/model/views.ts';
 
 /** A card's height and the gap under it. */
-export const ROW_PITCH = 82;
+export const ROW_PITCH = 96;
 
 const RAIL = 32;
 const GAP = 6;

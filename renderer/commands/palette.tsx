@@ -18,7 +18,7 @@ const MAX_ITEMS = 20;
 const GROUP = '*:first:px-2.5 *:first:pt-2 *:first:pb-1 *:first:text-xs *:first:font-medium *:first:text-subtle';
 const ROW = 'flex h-8 items-center justify-between gap-3 rounded-md px-2.5 select-none data-[selected=true]:bg-active';
 
-// Cards come after the harmless commands, so that Enter on a fresh palette starts and stops nothing.
+// The harmless commands come first, so that Enter on a fresh palette starts and stops nothing.
 const ORDER = ['General', ...GROUPS.filter((group) => group !== 'General')];
 
 export function Palette({ onClose }: { onClose: () => void }): ReactNode {

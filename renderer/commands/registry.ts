@@ -24,6 +24,7 @@ const TABLE = {
   retry: { group: 'Cards', label: 'Retry', keys: ['r'] },
   kill: { group: 'Cards', label: 'Kill the run', keys: ['Delete', 'Backspace'] },
   readyPull: { group: 'Cards', label: 'Mark the draft ready', keys: ['Shift+m'] },
+  closeItem: { group: 'Cards', label: 'Close the issue', keys: [] },
   cardMenu: { group: 'Cards', label: 'Open the card’s menu', keys: ['.'] },
 
   newIssue: { group: 'Board', label: 'New issue', keys: ['n'] },
@@ -49,7 +50,7 @@ const TABLE = {
   openDemo: { group: 'General', label: 'Open the demo', keys: [] },
   palette: { group: 'General', label: 'Search and commands', keys: ['$mod+k'], motion: true },
   help: { group: 'General', label: 'Keyboard shortcuts', keys: ['[Shift]+?'] },
-  close: { group: 'General', label: 'Clear the selection, or close the pane', keys: ['Escape'], motion: true },
+  close: { group: 'General', label: 'Deselect, or close the pane', keys: ['Escape'], motion: true },
 } satisfies Record<string, Command>;
 
 export type CommandId = keyof typeof TABLE;

@@ -32,7 +32,7 @@ export function ItemPane({ id }: { id: string }): ReactNode {
     placeholderData: keepPreviousData,
   });
   const offered = actionsFor(card ? [card] : [], [], useItemActions()).filter(({ command }) =>
-    ['mark', 'unmark', 'retry'].includes(command),
+    ['mark', 'unmark', 'retry', 'closeItem'].includes(command),
   );
   const url = item.data?.url;
   return (

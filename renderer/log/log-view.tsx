@@ -19,7 +19,7 @@ interface LogViewProps<Row extends Placed> {
   version: unknown;
   /** The offset of a row to scroll to. */
   sought?: { offset: number } | null;
-  children: (row: Row) => ReactNode;
+  children: (row: Row, previous: Row | undefined) => ReactNode;
 }
 
 export function LogView<Row extends Placed>(props: LogViewProps<Row>): ReactNode {
@@ -98,7 +98,7 @@ export function LogView<Row extends Placed>(props: LogViewProps<Row>): ReactNode
                 className="absolute inset-x-5"
                 style={{ top }}
               >
-                {row && children(row)}
+                {row && children(row, rows[index - 1])}
               </div>
             );
           })}

@@ -34,7 +34,7 @@ const CHECK_STATUS: Record<Check['state'], Status> = {
 
 const PULL_STATUS: Record<PullView['state'] | 'draft', Status> = {
   draft: { tone: 'waiting', icon: GitPullRequestDraft, word: 'is a draft' },
-  open: { tone: 'done', icon: GitPullRequest, word: 'is open' },
+  open: { tone: 'waiting', icon: GitPullRequest, word: 'is open' },
   merged: { tone: 'done', icon: GitMerge, word: 'was merged' },
   closed: { tone: 'waiting', icon: GitPullRequestClosed, word: 'was closed' },
 };
@@ -90,12 +90,14 @@ function PullNotice({ id, state, draft, url, check }: PullView): ReactNode {
       }
     >
       {check && (
+        <span className="inline-flex align-top">
+          <StatusText {...CHECK_STATUS[check.state]} />
+        </span>
+      )}
+      {check?.output && (
         <details open={check.state === 'failed'} className="mt-1">
-          <summary className="flex w-fit items-center gap-2 select-none">
-            <StatusText {...CHECK_STATUS[check.state]} />
-            {check.output !== '' && <span className="text-muted underline">Output</span>}
-          </summary>
-          {check.output !== '' && <Output text={check.output} className={OUTPUT_BOX} />}
+          <summary className="w-fit text-muted select-none">Its output</summary>
+          <Output text={check.output} className={OUTPUT_BOX} />
         </details>
       )}
     </Notice>

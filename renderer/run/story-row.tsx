@@ -6,12 +6,13 @@ import { Markdown } from '../ui/markdown.tsx';
 import { plainText } from '../ui/plain-text.ts';
 import { Glyph, StatusText, TEXT } from '../ui/status.tsx';
 
-/** Any row but a tool call. */
-export const StoryRow = memo(function StoryRow({
-  row,
-}: {
+interface StoryRowProps {
   row: Exclude<TranscriptRow, { type: 'tool_call' }>;
-}): ReactNode {
+  /** The prose just above. An agent's result usually repeats it. */
+  said: string;
+}
+
+export const StoryRow = memo(function StoryRow({ row, said }: StoryRowProps): ReactNode {
   switch (row.type) {
     case 'text':
       return (
@@ -31,7 +32,7 @@ export const StoryRow = memo(function StoryRow({
                 <StatusText tone="failed" icon={CircleX} word="The agent stopped short" />
               )}
             </p>
-            {row.summary !== '' && <Markdown text={row.summary} />}
+            {!['', said.trim()].includes(row.summary.trim()) && <Markdown text={row.summary} />}
           </div>
         </div>
       );

@@ -43,7 +43,7 @@ export function Transcript({ run, log, searching, onCloseSearch }: TranscriptPro
         version={`${run.phase} ${logBytes}`}
         sought={match}
       >
-        {(row) => {
+        {(row, previous) => {
           const found = row.offset === match?.offset;
           return (
             <div aria-current={found} className={classes(found && '-mx-2 rounded-md bg-attention-tint px-2')}>
@@ -56,7 +56,7 @@ export function Transcript({ run, log, searching, onCloseSearch }: TranscriptPro
                   onToggle={setOpen}
                 />
               ) : (
-                <StoryRow row={row} />
+                <StoryRow row={row} said={previous?.type === 'text' ? previous.text : ''} />
               )}
             </div>
           );

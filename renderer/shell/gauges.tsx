@@ -10,7 +10,7 @@ import { Meter } from '../ui/meter.tsx';
 
 const MAX_PIPS = 8;
 
-export const PAYERS: Record<Billing, { word: string; sentence: string }> = {
+const PAYERS: Record<Billing, { word: string; sentence: string }> = {
   api: { word: 'API key', sentence: 'An API key pays.' },
   subscription: {
     word: 'Subscription, at list price',

@@ -10,13 +10,11 @@ import { Dialog } from '../ui/dialog.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { report } from '../ui/toasts.tsx';
-import { PAYERS } from './gauges.tsx';
 
 const MAX_LISTED = 8;
 
 export function GoLiveDialog({ onClose }: { onClose: () => void }): ReactNode {
   const preview = useQuery(queries.fleet.preview.queryOptions({ input: { harness: 'live' } }));
-  const billing = useQuery(queries.fleet.overview.queryOptions()).data?.billing ?? 'unknown';
   const goLive = useMutation(
     queries.fleet.setHarness.mutationOptions({ onSuccess: onClose, onError: report('The harness did not change') }),
   );
@@ -31,7 +29,7 @@ export function GoLiveDialog({ onClose }: { onClose: () => void }): ReactNode {
       }}
     >
       <p className="text-muted">
-        Real agents will run. {PAYERS[billing].sentence} Dispatch pauses, so nothing starts until you resume.
+        Real agents will run and spend real money. Dispatch pauses, so nothing starts until you resume.
       </p>
       <Loaded query={preview} what="what would start">
         {(data) => <WouldStart {...data} />}

@@ -38,7 +38,12 @@ interface MenuItemProps {
 
 export function MenuItem({ icon: Icon, hint, onSelect, children }: MenuItemProps): ReactNode {
   return (
-    <DropdownMenu.Item className={ROW} onSelect={onSelect}>
+    <DropdownMenu.Item
+      className={ROW}
+      onSelect={onSelect}
+      // A right click opens a card's menu as the button goes down, and Radix would choose whatever it comes up on.
+      onPointerUp={(event) => event.preventDefault()}
+    >
       {Icon && <Icon />}
       {children}
       <span aria-hidden className="ml-auto pl-4">
