@@ -8,7 +8,7 @@ const MB = 1024 * 1024;
 export function readTextFile(path: string, what: string, limitMb = 1): string {
   try {
     if (statSync(path).size > limitMb * MB) {
-      throw new Refusal(`${path} is over the limit of ${limitMb} MB for a ${what}.`, 'Make it smaller.');
+      throw new Refusal(`${path} is over the limit of ${limitMb} MB for the ${what}.`, 'Make it smaller.');
     }
     return normaliseText(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)));
   } catch (error) {

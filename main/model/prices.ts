@@ -25,3 +25,15 @@ export function priceTokens({ rates }: Price, tokens: Tokens, hourlyCacheWrite =
       hourlyCacheWrite * at(rates.cacheWriteHour),
   );
 }
+
+export interface PriceBook {
+  /** The price of the run's own model, if it has one. */
+  main: Price | null;
+  byModel: Record<string, Price>;
+}
+
+/** Providers add a date to a model's name. One that is not in the book is taken at the run's own price. */
+export function lookUpPrice({ main, byModel }: PriceBook, model = ''): Price | null {
+  const name = [model, model.replace(/-\d{8}$/, '')].find((candidate) => Object.hasOwn(byModel, candidate));
+  return name === undefined ? main : (byModel[name] ?? main);
+}

@@ -6,10 +6,10 @@ import { firstLine } from './text.ts';
 import type { Lane, Note, NoteKind } from './views.ts';
 
 export interface QueueNote {
-  /** Its place among the items of one priority, set by dragging. It lapses if the priority changes. */
-  place?: { priority: number | null; index: number };
+  /** Its place among the items of one priority, set by dragging. It lapses if the priority changes; -1 is none. */
+  place?: { level: number; index: number };
   /** The next run's caps, and the run whose worktree it goes on in. */
-  retry?: { continues: string | null; caps: Partial<Caps> };
+  retry?: { continues?: string | null; caps: Partial<Caps> };
 }
 
 /** All that decides where one item stands. */
@@ -26,7 +26,7 @@ export interface ItemFacts {
 
 export interface Standing {
   lane: Lane;
-  note: Note;
+  status: Note;
   /** Whether the queue may start it, as far as the item itself goes. */
   eligible: boolean;
 }
@@ -34,23 +34,28 @@ export interface Standing {
 export function standingOf(facts: ItemFacts, names: LabelNames): Standing {
   const { item, latestRun: run, openPull } = facts;
   const has = (name: string): boolean => hasLabel(item.labels, name);
-  const at = (lane: Lane, kind: NoteKind, text: string): Standing => ({ lane, note: { kind, text }, eligible: false });
+  const at = (lane: Lane, kind: NoteKind, text: string): Standing => ({
+    lane,
+    status: { kind, text },
+    eligible: false,
+  });
 
   if (run?.publishFailure && run.phase !== 'ended') return at('needs_help', 'unpublished', 'Finished, not published');
-  if (run && run.phase !== 'ended') return { lane: 'working', note: liveNote(run), eligible: false };
+  if (run && run.phase !== 'ended') return { lane: 'working', status: liveNote(run), eligible: false };
   if (item.state === 'closed') {
     return item.closedAs === 'completed' ? at('done', 'done', 'Completed') : at('done', 'dropped', 'Not planned');
   }
-  if (openPull && !openPull.draft) return { lane: 'review', note: reviewNote(openPull, facts.check), eligible: false };
+  if (openPull && !openPull.draft)
+    return { lane: 'review', status: reviewNote(openPull, facts.check), eligible: false };
   if (has(names.needs_approval)) return at('held', 'held', `Labelled ${names.needs_approval}`);
   if (has(names.agent_working)) return at('working', 'waiting', `Labelled ${names.agent_working} elsewhere`);
 
   const obstacle = obstacleOf(facts, names);
   if (has(names.ready)) {
-    return { lane: 'queued', note: obstacle ?? { kind: 'next', text: 'Next up' }, eligible: obstacle === null };
+    return { lane: 'queued', status: obstacle ?? { kind: 'next', text: 'Next up' }, eligible: obstacle === null };
   }
   if (has(names.agent_failed) || has(names.agent_needs_help)) {
-    return { lane: 'needs_help', note: helpNote(run), eligible: false };
+    return { lane: 'needs_help', status: helpNote(run), eligible: false };
   }
   if (has(names.pr_pending_review)) return at('review', 'review', 'Waiting for review');
   return obstacle?.kind === 'blocked'
@@ -79,7 +84,7 @@ export function inQueueOrder<Facts extends Pick<ItemFacts, 'item' | 'note'>>(all
     .map((facts) => {
       const priority = priorityOf(facts.item.labels, names);
       const { place } = facts.note;
-      return { facts, level: priority ?? LAST, index: place?.priority === priority ? place.index : LAST };
+      return { facts, level: priority ?? LAST, index: place?.level === (priority ?? -1) ? place.index : LAST };
     })
     .sort(
       (a, b) =>

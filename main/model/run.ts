@@ -193,12 +193,24 @@ export function usesSlot({ phase }: Run): boolean {
   return phase === 'preparing' || phase === 'running';
 }
 
-export function canContinue({ phase, outcome, workspace }: Run): boolean {
-  return phase === 'ended' && workspace.kept && outcome !== 'completed' && outcome !== 'refused';
+/** Only where setup got through: a run that continues does not set up again. */
+export function canContinue({ phase, outcome, workspace, progress, continues }: Run): boolean {
+  const wasSetUp = progress.attempts.length > 0 || continues !== null;
+  return phase === 'ended' && workspace.kept && wasSetUp && outcome !== 'completed';
 }
 
 /** A pid alone may have been given to another process since. With its start time it names just one. */
 export interface ProcessId {
   pid: number;
   startedAt: string;
+}
+
+export const CANCELLATIONS: Record<Cancellation, string> = {
+  stopped: 'Ended by Stop all.',
+  killed: 'Killed by the operator.',
+  item_closed: 'The item was closed while it ran.',
+};
+
+export function isCancellation(kind: EndingKind): kind is Cancellation {
+  return kind in CANCELLATIONS;
 }

@@ -1,0 +1,79 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { hasCode } from '../model/problem.ts';
+import type { ProcessId } from '../model/run.ts';
+import { KEEPER_VARIABLE, MARKER_VARIABLE } from './markers.ts';
+import { listProcesses, type ProcessEntry } from './process-table.ts';
+
+/** Processes are never recognised by name. */
+export interface Target {
+  marker: string;
+  /** Processes known to belong, whatever their environment. */
+  roots?: ProcessId[];
+  /** The session of a process that is alive or has only just ended: after that, the number may be reused. */
+  session?: number | undefined;
+}
+
+const POLL_MS = 20;
+/** A keeper gets this much longer than its agent, to record the last of the cost. */
+const KEEPER_EXTRA_MS = 3000;
+const GIVE_UP_MS = 10_000;
+
+/**
+ * Sends SIGTERM, and after the grace SIGKILL, until a fresh look at the process table finds nothing of the target.
+ * Resolves to 0, or to the number of processes that outlived even that.
+ */
+export async function sweep(target: Target, graceMs: number, onCount?: (alive: number) => void): Promise<number> {
+  const start = performance.now();
+  // Remembered, because a child that has no marker stops being a descendant when its parent dies.
+  const known = new Map((target.roots ?? []).map((root) => [nameOf(root), root]));
+  const asked = new Set<string>();
+  for (let pause = POLL_MS; ; pause = Math.min(pause * 1.5, 100)) {
+    const found = findProcesses({ ...target, roots: [...known.values()] });
+    const overdueMs = performance.now() - start - graceMs;
+    onCount?.(found.length);
+    if (found.length === 0 || overdueMs > GIVE_UP_MS) return found.length;
+    for (const entry of found) {
+      known.set(nameOf(entry), entry);
+      if (!asked.has(nameOf(entry))) send(entry.pid, 'SIGTERM');
+      asked.add(nameOf(entry));
+      if (overdueMs >= (isKeeper(entry, target.marker) ? KEEPER_EXTRA_MS : 0)) send(entry.pid, 'SIGKILL');
+    }
+    await delay(pause);
+  }
+}
+
+/** Those that carry the marker or are roots, with their descendants and sessions. Never the calling process. */
+export function findProcesses({ marker, roots = [], session }: Target): ProcessEntry[] {
+  const all = listProcesses().filter((entry) => !entry.zombie && entry.pid !== process.pid);
+  const rootNames = new Set(roots.map(nameOf));
+  const found = new Set(
+    all.filter((entry) => {
+      if (rootNames.has(nameOf(entry)) || entry.session === session) return true;
+      const environment = entry.environment();
+      return [MARKER_VARIABLE, KEEPER_VARIABLE].some((name) => environment.includes(`${name}=${marker}`));
+    }),
+  );
+  const byParent = Map.groupBy(all, (entry) => entry.parent);
+  const bySession = Map.groupBy(all, (entry) => entry.session);
+  for (const { pid } of found) {
+    for (const relative of [...(byParent.get(pid) ?? []), ...(bySession.get(pid) ?? [])]) found.add(relative);
+  }
+  return [...found];
+}
+
+function isKeeper(entry: ProcessEntry, marker: string): boolean {
+  return entry.environment().includes(`${KEEPER_VARIABLE}=${marker}`);
+}
+
+function nameOf({ pid, startedAt }: ProcessId): string {
+  return `${pid}@${startedAt}`;
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    // Gone already, or another user's, which then shows as a survivor.
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}

@@ -1,0 +1,104 @@
+import { type Attempt, attemptCount, type Ending } from '../model/run.ts';
+import { firstLine } from '../model/text.ts';
+import { backoff, formatDuration, HOUR, type Instant } from '../model/time.ts';
+import { runnerNamed } from '../runners/registry.ts';
+import { type Judgement, judgeAttempt } from './judge.ts';
+import type { AgentPlan } from './plan.ts';
+import { StreamReader } from './reader.ts';
+import { exitCodeOf, type Keeping, supervise } from './supervise.ts';
+import { capEnding } from './watchdog.ts';
+
+const RETRY_NOTE = `
+# You were interrupted
+
+An earlier attempt at this task ended early. Its work is still in this directory: look at \`git status\` and
+\`git log\`, go on from there, and end with your report.
+`;
+
+/** Launches the agent until it finishes or may not be tried again. All attempts share the run's caps. */
+export async function runAttempts(keeping: Keeping, agent: AgentPlan, prompt: string): Promise<Ending> {
+  const { plan, journal, watchdog, clock } = keeping;
+  const { progress } = journal;
+  progress.session = agent.session;
+  for (;;) {
+    const stdin = progress.attempts.length === 0 ? prompt : prompt + RETRY_NOTE;
+    const { ending, next, dropSession, resetsAt } = await runAttempt(keeping, agent, stdin);
+    if (next === 'end') return ending;
+    if (progress.costMicros >= plan.caps.budgetMicros) return capEnding('budget', plan.caps);
+    if (progress.steps >= plan.caps.steps) return capEnding('step_cap', plan.caps);
+    if (dropSession) progress.session = null;
+
+    const spent = attemptCount(progress);
+    if (next === 'retry' && spent >= agent.retry.maxAttempts) return ending;
+    const jitter = 1 + Math.random() / 4;
+    const waitMs = next === 'retry' ? backoff(spent, agent.retry.backoffMs, HOUR) * jitter : 0;
+    const resumeAt = next === 'park' ? (resetsAt ?? 0) : clock() + waitMs;
+    const plans = {
+      retry: `Trying again in ${formatDuration(waitMs)}`,
+      replace: 'Starting a fresh session',
+      park: 'Waiting for the usage limit to reset',
+    };
+    progress.action = plans[next];
+    progress.parkedUntil = next === 'park' ? resumeAt : null;
+    journal.notice(`${firstLine(ending.detail)} ${progress.action}.`, 'warning');
+    journal.save();
+    await watchdog.until(() => clock() >= resumeAt);
+    progress.parkedUntil = null;
+    if (watchdog.ending) return watchdog.ending;
+  }
+}
+
+async function runAttempt(
+  keeping: Keeping,
+  agent: AgentPlan,
+  stdin: string,
+): Promise<Judgement & { resetsAt: Instant | null }> {
+  const { plan, journal, watchdog, clock } = keeping;
+  const { progress } = journal;
+  const { session } = progress;
+  const runner = runnerNamed(agent.runner);
+  const attempt: Attempt = {
+    startedAt: clock(),
+    endedAt: null,
+    counted: true,
+    resumed: session !== null,
+    costMicros: 0,
+    steps: 0,
+    exitCode: null,
+    ending: null,
+  };
+  const reader = new StreamReader(keeping, runner.translator(), agent.prices, attempt);
+  const left = { budgetMicros: plan.caps.budgetMicros - progress.costMicros, steps: plan.caps.steps - progress.steps };
+  progress.attempts.push(attempt);
+  progress.action = 'Starting the agent';
+  progress.unmetered ||= progress.steps === 0 && !runner.reportsAllUsage;
+
+  const supervised = await supervise(keeping, {
+    file: agent.file,
+    args: [...agent.args, ...runner.args({ model: agent.model, session, ...left })],
+    env: { ...keeping.env, ...plan.setEnv, ...agent.setEnv, SIGNALBOX_RESUME_SESSION: session ?? undefined },
+    stdin,
+    consume: (line) => reader.consume(line),
+    hasConcluded: () => reader.hasConcluded(),
+    interrupt: runner.interrupt,
+  });
+
+  const { result, usageLimitUntil, sawSession, meter } = reader;
+  const evidence = {
+    ...supervised,
+    result,
+    usageLimitUntil,
+    resumed: attempt.resumed,
+    gotGoing: sawSession || meter.sawUsage,
+  };
+  const judged: Judgement = watchdog.ending
+    ? { ending: watchdog.ending, next: 'end', dropSession: false }
+    : judgeAttempt(evidence, agent.retry.exitCodes, clock());
+  const { kind } = judged.ending;
+  // The runner's own cap was given what was left of the run's, so its message would name the wrong figure.
+  const ending = kind === 'budget' || kind === 'step_cap' ? capEnding(kind, plan.caps) : judged.ending;
+  if (kind === 'missing_cli' && progress.attempts.length === 1) progress.unmetered = false;
+  const counted = judged.next === 'end' || judged.next === 'retry';
+  Object.assign(attempt, { endedAt: clock(), exitCode: exitCodeOf(supervised.exit), ending, counted });
+  return { ...judged, ending, resetsAt: usageLimitUntil };
+}

@@ -1,0 +1,117 @@
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode } from '../model/problem.ts';
+import type { Cancellation, ProcessId } from '../model/run.ts';
+import type { KeeperState, Plan } from './plan.ts';
+
+type FileName =
+  | 'plan.json'
+  | 'prompt.md'
+  | 'claim.json'
+  | 'cancel.json'
+  | 'state.json'
+  | 'events.jsonl'
+  | 'raw.log'
+  | 'keeper.log'
+  | 'baseline.index';
+
+/** `keeper` is null where the folder was claimed so that no keeper ever could. */
+interface Claim {
+  keeper: ProcessId | null;
+}
+
+/** A run's folder: the only place where its keeper and the engine meet. */
+export class RunFolder {
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  path(name: FileName): string {
+    return join(this.dir, name);
+  }
+
+  /** Empty where the file has not been written. */
+  text(name: FileName): string {
+    return existsSync(this.path(name)) ? readFileSync(this.path(name), 'utf8') : '';
+  }
+
+  create(): void {
+    mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+  }
+
+  writePlan(plan: Plan, prompt: string): void {
+    this.create();
+    writeFileSync(this.path('prompt.md'), prompt);
+    this.#replace('plan.json', plan);
+  }
+
+  plan(): Plan {
+    return JSON.parse(readFileSync(this.path('plan.json'), 'utf8')) as Plan;
+  }
+
+  /** Only one caller ever gets true. The claim appears whole or not at all. */
+  tryClaim(keeper: ProcessId | null): boolean {
+    this.create();
+    const draft = this.#draft('claim.json', { keeper } satisfies Claim);
+    try {
+      linkSync(draft, this.path('claim.json'));
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'EEXIST')) return false;
+      throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+
+  /** One that a power cut left empty is still a claim, by a keeper that is gone. */
+  claim(): Claim | null {
+    if (!existsSync(this.path('claim.json'))) return null;
+    return (this.#read('claim.json') as Claim | null) ?? { keeper: null };
+  }
+
+  /** The first reason given stands. */
+  cancel(reason: Cancellation): void {
+    this.create();
+    if (this.cancellation() === null) this.#replace('cancel.json', reason);
+  }
+
+  cancellation(): Cancellation | null {
+    return this.#read('cancel.json') as Cancellation | null;
+  }
+
+  writeState(state: KeeperState): void {
+    this.#replace('state.json', state);
+  }
+
+  state(): KeeperState | null {
+    return this.#read('state.json') as KeeperState | null;
+  }
+
+  /** The keeper and its child, for a sweep. */
+  processes(): ProcessId[] {
+    return [this.claim()?.keeper ?? [], this.state()?.child ?? []].flat();
+  }
+
+  #read(name: FileName): unknown {
+    try {
+      return JSON.parse(this.text(name) || 'null');
+    } catch (error) {
+      // Only a power cut leaves one of these files garbled. The run then ends as one whose keeper died.
+      if (error instanceof SyntaxError) return null;
+      throw error;
+    }
+  }
+
+  #replace(name: FileName, value: unknown): void {
+    renameSync(this.#draft(name, value), this.path(name));
+  }
+
+  #draft(name: FileName, value: unknown): string {
+    const draft = `${this.path(name)}.${process.pid}.tmp`;
+    writeFileSync(draft, JSON.stringify(value));
+    return draft;
+  }
+}

@@ -1,0 +1,18 @@
+// A program of its own, one per run. It outlives whatever started it, and loads no library.
+import { identifySelf } from '../executors/process-table.ts';
+import { sweep } from '../executors/sweep.ts';
+import { RunFolder } from './folder.ts';
+import { keep } from './keep.ts';
+
+const folder = new RunFolder(process.argv[2] ?? '');
+const { marker } = folder.plan();
+if (folder.tryClaim(identifySelf())) {
+  try {
+    await keep(folder);
+  } catch (error) {
+    await sweep({ marker }, 0);
+    console.error(error);
+    process.exit(1);
+  }
+}
+process.exit(0);

@@ -1,0 +1,57 @@
+import { hostExecutor } from '../executors/host.ts';
+import { KEEPER_VARIABLE } from '../executors/markers.ts';
+import { problemOf } from '../model/problem.ts';
+import type { Ending } from '../model/run.ts';
+import { isNeverPassed } from '../runners/environment.ts';
+import { runAttempts } from './attempts.ts';
+import { recordBaseline, runCommands } from './commands.ts';
+import type { RunFolder } from './folder.ts';
+import { Journal } from './journal.ts';
+import type { Keeping } from './supervise.ts';
+import { Watchdog } from './watchdog.ts';
+
+const BEAT_MS = 100;
+
+/** Carries out the plan in a claimed folder, and records how it ended. */
+export async function keep(folder: RunFolder): Promise<void> {
+  const plan = folder.plan();
+  const journal = new Journal(folder, Date.now);
+  const watchdog = new Watchdog(plan, folder, journal.progress);
+  const inherited = Object.entries(process.env).filter(([name]) => name !== KEEPER_VARIABLE && !isNeverPassed(name));
+  const env = Object.fromEntries(inherited);
+  const keeping: Keeping = { plan, env, clock: Date.now, journal, watchdog, executor: hostExecutor };
+
+  // An agent must not go on unmetered, so a keeper that cannot do its job, on a full disk say, ends it.
+  process.on('uncaughtException', (error) => {
+    watchdog.halt({ kind: 'keeper_died', detail: `The keeper failed: ${problemOf(error).message}` });
+  });
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+    process.on(signal, () => {
+      watchdog.checkOrders();
+      watchdog.halt({ kind: 'interrupted', detail: `The keeper was sent ${signal}.` });
+    });
+  }
+  let lastBeat = performance.now();
+  setInterval(() => {
+    const now = performance.now();
+    watchdog.beat(now - lastBeat);
+    lastBeat = now;
+    journal.save();
+  }, BEAT_MS);
+
+  journal.notice(`Keeper ${process.argv[1]} started as process ${process.pid}.`);
+  journal.save();
+  const ending = await carryOut(keeping, folder);
+  if (ending.kind !== 'finished') journal.notice(ending.detail.split('\n', 1)[0] ?? '', 'warning');
+  journal.state.ending = ending;
+  journal.save();
+}
+
+async function carryOut(keeping: Keeping, folder: RunFolder): Promise<Ending> {
+  const { plan, journal, watchdog } = keeping;
+  const failure = await runCommands(keeping);
+  if (failure || !plan.agent) return failure ?? { kind: 'finished', detail: '' };
+  if (plan.commands.length > 0) journal.state.baselineTree = recordBaseline(keeping, folder.path('baseline.index'));
+  watchdog.checkOrders();
+  return watchdog.ending ?? runAttempts(keeping, plan.agent, folder.text('prompt.md'));
+}

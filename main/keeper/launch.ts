@@ -1,0 +1,98 @@
+import { spawn } from 'node:child_process';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { programPath } from '../config/installation.ts';
+import { KEEPER_VARIABLE } from '../executors/markers.ts';
+import { isAlive } from '../executors/process-table.ts';
+import type { Ending } from '../model/run.ts';
+import { tail } from '../model/text.ts';
+import { allowedEnvironment, AS_NODE } from '../runners/environment.ts';
+import type { RunFolder } from './folder.ts';
+import type { KeeperState } from './plan.ts';
+
+const START_GRACE_MS = 30_000;
+/** A small young generation keeps a keeper's memory flat however fast its agent writes. */
+const NODE_FLAGS = ['--max-semi-space-size=1'];
+
+export interface KeeperReport {
+  state: KeeperState | null;
+  /** Null while the keeper is at work. */
+  ending: Ending | null;
+}
+
+/** Starts keepers and tells how each is doing, whichever process started it. */
+export class Keepers {
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #onExit: () => void;
+  readonly #program: string;
+  readonly #launched = new Map<string, { at: number; exited: boolean }>();
+
+  constructor(env: NodeJS.ProcessEnv, onExit: () => void, program = programPath('keeper')) {
+    this.#env = env;
+    this.#onExit = onExit;
+    this.#program = program;
+  }
+
+  /** Launches a keeper if none has claimed the folder. Two are harmless: only one gets the claim. */
+  tend(folder: RunFolder): KeeperReport {
+    const report = folder.claim() ? inspect(folder, this.#program) : this.#awaitClaim(folder);
+    if (report.ending) this.#launched.delete(folder.dir);
+    return report;
+  }
+
+  #awaitClaim(folder: RunFolder): KeeperReport {
+    const launch = this.#launched.get(folder.dir) ?? this.#launch(folder);
+    const gaveUp = launch.exited || performance.now() - launch.at > START_GRACE_MS;
+    return { state: null, ending: gaveUp && folder.tryClaim(null) ? diedAtStart(folder, this.#program) : null };
+  }
+
+  #launch(folder: RunFolder): { at: number; exited: boolean } {
+    const launch = { at: performance.now(), exited: false };
+    this.#launched.set(folder.dir, launch);
+    const plan = folder.plan();
+    const env = allowedEnvironment(this.#env, [...plan.passEnv, ...(plan.agent?.passEnv ?? [])]);
+    const log = openSync(folder.path('keeper.log'), 'a');
+    const child = spawn(process.execPath, [...NODE_FLAGS, this.#program, folder.dir], {
+      cwd: folder.dir,
+      env: { ...env, ...AS_NODE, [KEEPER_VARIABLE]: plan.marker },
+      detached: true,
+      stdio: ['ignore', log, log],
+      windowsHide: true,
+    });
+    closeSync(log);
+    const noteExit = (): void => {
+      launch.exited = true;
+      this.#onExit();
+    };
+    child.once('exit', noteExit);
+    child.once('error', (error) => {
+      appendFileSync(folder.path('keeper.log'), `${error.message}\n`);
+      noteExit();
+    });
+    child.unref();
+    return launch;
+  }
+}
+
+export function isKeeperAtWork(folder: RunFolder): boolean {
+  const keeper = folder.claim()?.keeper;
+  return keeper ? isAlive(keeper) : false;
+}
+
+function inspect(folder: RunFolder, program: string): KeeperReport {
+  // In this order: a keeper that is found dead has written all that it ever will.
+  const alive = isKeeperAtWork(folder);
+  const state = folder.state();
+  if (alive || state?.ending) return { state, ending: state?.ending ?? null };
+  if (state === null) return { state, ending: diedAtStart(folder, program) };
+  const detail = `The keeper of this run died, and its agent was ended.\n${stderrOf(folder)}`.trim();
+  return { state, ending: { kind: 'keeper_died', detail } };
+}
+
+function diedAtStart(folder: RunFolder, program: string): Ending {
+  const detail = `The keeper (${process.execPath} ${program}) died before its first record.\n${stderrOf(folder)}`;
+  return { kind: 'dispatch_child_died', detail: detail.trim() };
+}
+
+function stderrOf(folder: RunFolder): string {
+  return tail(folder.text('keeper.log').trim(), 2000);
+}

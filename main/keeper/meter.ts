@@ -1,0 +1,67 @@
+import { addTokens, NO_TOKENS, type Tokens } from '../model/events.ts';
+import { type Micros, toMicros } from '../model/money.ts';
+import { lookUpPrice, type PriceBook, priceTokens } from '../model/prices.ts';
+import type { Total, TurnUsage } from '../runners/runner.ts';
+
+interface Tally {
+  cost: Micros;
+  tokens: Tokens;
+}
+
+const NOTHING: Tally = { cost: 0, tokens: NO_TOKENS };
+/** Only a turn that is still under way gets revised, so older ones can be forgotten. */
+const TURNS_REMEMBERED = 256;
+
+/** The cost and steps of one process: streamed usage at list price, replaced by the runner's totals as they come. */
+export class Meter {
+  steps = 0;
+  sawUsage = false;
+  /** Some usage had neither a price nor a cost of its own. */
+  unpriced = false;
+  readonly #prices: PriceBook;
+  readonly #turns = new Map<string, Tally & Pick<TurnUsage, 'stage'>>();
+  #settled = NOTHING;
+  #sinceSettled = NOTHING;
+
+  constructor(prices: PriceBook) {
+    this.#prices = prices;
+  }
+
+  get cost(): Micros {
+    return this.#settled.cost + this.#sinceSettled.cost;
+  }
+
+  get tokens(): Tokens {
+    return addTokens(this.#settled.tokens, this.#sinceSettled.tokens);
+  }
+
+  /** Returns the turn's cost, or null where that is unknown. */
+  record({ turn, stage, tokens, model, hourlyCacheWrite, costUsd }: TurnUsage): Micros | null {
+    const earlier = turn === undefined ? undefined : this.#turns.get(turn);
+    if (earlier?.stage === 'closed') return earlier.cost;
+    const price = lookUpPrice(this.#prices, model);
+    const cost = costUsd === undefined ? price && priceTokens(price, tokens, hourlyCacheWrite) : toMicros(costUsd);
+    const tally = { cost: cost ?? 0, tokens };
+    this.sawUsage = true;
+    this.unpriced ||= cost === null;
+    if (stage !== 'opened' && earlier?.stage !== 'answered') this.steps += 1;
+    this.#sinceSettled = add(add(this.#sinceSettled, earlier ?? NOTHING, -1), tally);
+    if (turn !== undefined) this.#turns.set(turn, { ...tally, stage });
+    if (this.#turns.size > TURNS_REMEMBERED) this.#turns.delete(this.#turns.keys().next().value ?? '');
+    return cost;
+  }
+
+  settle({ models }: Total): void {
+    for (const { model, tokens, costUsd } of models) {
+      const price = lookUpPrice(this.#prices, model);
+      const cost = costUsd === undefined || price?.overridden ? price && priceTokens(price, tokens) : toMicros(costUsd);
+      this.unpriced ||= cost === null;
+      this.#settled = add(this.#settled, { cost: cost ?? 0, tokens });
+    }
+    this.#sinceSettled = NOTHING;
+  }
+}
+
+function add(a: Tally, b: Tally, sign: 1 | -1 = 1): Tally {
+  return { cost: a.cost + sign * b.cost, tokens: addTokens(a.tokens, b.tokens, sign) };
+}

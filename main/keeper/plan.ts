@@ -1,0 +1,45 @@
+import type { PriceBook } from '../model/prices.ts';
+import type { Caps, Ending, ProcessId, Progress } from '../model/run.ts';
+
+/** All that a keeper needs, resolved beforehand. It holds the names of secrets, never their values. */
+export interface Plan {
+  format: 1;
+  marker: string;
+  cwd: string;
+  /** While this file exists, nothing may run. */
+  latch: string;
+  graceMs: number;
+  silenceMs: number;
+  caps: Caps;
+  /** The operator's variables that commands and the agent get, besides the basics. */
+  passEnv: string[];
+  setEnv: Record<string, string>;
+  /** Shell commands, run in order before the agent. */
+  commands: { source: 'setup' | 'check'; command: string }[];
+  agent: AgentPlan | null;
+}
+
+export interface AgentPlan {
+  runner: string;
+  file: string;
+  args: string[];
+  /** Variables for the agent alone. */
+  passEnv: string[];
+  setEnv: Record<string, string>;
+  model: string | null;
+  prices: PriceBook;
+  /** The session of an earlier run to go on with. */
+  session: string | null;
+  retry: { maxAttempts: number; backoffMs: number; exitCodes: number[] };
+}
+
+/** What a keeper knows. It rewrites the whole of it, so a reader never sees half a change. */
+export interface KeeperState {
+  format: 1;
+  progress: Progress;
+  /** The command or agent that is running. */
+  child: ProcessId | null;
+  baselineTree: string | null;
+  /** Written last, when every process of the run has been ended. */
+  ending: Ending | null;
+}

@@ -1,0 +1,154 @@
+import { addTokens, type Tokens } from '../model/events.ts';
+import { isRecord } from '../model/json.ts';
+import { type Micros, toUsd } from '../model/money.ts';
+import type { PriceBook } from '../model/prices.ts';
+import type { Attempt } from '../model/run.ts';
+import { clip } from '../model/text.ts';
+import type { Instant } from '../model/time.ts';
+import { describeAction, toolKind } from '../model/tools.ts';
+import type { Result, RunnerEvent, Translator, TurnUsage } from '../runners/runner.ts';
+import { Meter } from './meter.ts';
+import type { Keeping } from './supervise.ts';
+
+/** The log keeps this much of one text. The raw stream keeps all of it. */
+const TEXT_KEPT = 50_000;
+const WRITES_REMEMBERED = 256;
+const REFUSED_WRITE = /denied|not permitted|not allowed|read-only|blocked/i;
+
+/** Reads one attempt's stream into the log and the run's progress, and checks the caps on every event that costs. */
+export class StreamReader {
+  readonly meter: Meter;
+  result: Result | null = null;
+  sawSession = false;
+  usageLimitUntil: Instant | null = null;
+  readonly #keeping: Pick<Keeping, 'journal' | 'watchdog'>;
+  readonly #translate: Translator;
+  readonly #attempt: Attempt;
+  readonly #before: { cost: Micros; steps: number; tokens: Tokens };
+  readonly #openWrites = new Set<string>();
+  #backgroundTasks = 0;
+
+  constructor(
+    keeping: Pick<Keeping, 'journal' | 'watchdog'>,
+    translate: Translator,
+    prices: PriceBook,
+    attempt: Attempt,
+  ) {
+    const { costMicros, steps, tokens } = keeping.journal.progress;
+    this.meter = new Meter(prices);
+    this.#keeping = keeping;
+    this.#translate = translate;
+    this.#attempt = attempt;
+    this.#before = { cost: costMicros, steps, tokens };
+  }
+
+  hasConcluded(): boolean {
+    return this.result !== null && this.#backgroundTasks === 0;
+  }
+
+  /** False for a line that is no JSON object. */
+  consume(line: string): boolean {
+    const message = parseObject(line);
+    if (message === null) return false;
+    for (const event of this.#translate(message)) this.#apply(event);
+    return true;
+  }
+
+  #apply(event: RunnerEvent): void {
+    const { journal, watchdog } = this.#keeping;
+    const { progress } = journal;
+    switch (event.type) {
+      case 'session':
+        this.sawSession = true;
+        progress.session = event.id;
+        return journal.log(event);
+      case 'text':
+        return event.text.trim() === '' ? undefined : journal.log({ ...event, text: clip(event.text, TEXT_KEPT) });
+      case 'tool_call':
+        return this.#applyToolCall(event);
+      case 'tool_result':
+        return this.#applyToolResult(event);
+      case 'usage':
+        return this.#applyUsage(event);
+      case 'total':
+        this.meter.settle(event);
+        return this.#updateTotals();
+      case 'result':
+        this.result = event;
+        if (event.ok) progress.report = clip(event.summary, TEXT_KEPT);
+        return journal.log({
+          type: 'result',
+          ok: event.ok,
+          summary: clip(event.failure?.detail ?? event.summary, TEXT_KEPT),
+        });
+      case 'warning':
+        return journal.notice(event.text, 'warning');
+      case 'background_tasks':
+        this.#backgroundTasks = event.open;
+        return;
+      case 'usage_limit':
+        this.usageLimitUntil = event.resetsAt;
+        return;
+      case 'hopeless':
+        return watchdog.halt(event.ending);
+    }
+  }
+
+  #applyToolCall(call: Extract<RunnerEvent, { type: 'tool_call' }>): void {
+    const { journal } = this.#keeping;
+    this.result = null;
+    journal.progress.toolCalls += 1;
+    journal.progress.action = describeAction(call);
+    if (['write', 'edit'].includes(toolKind(call.name))) this.#openWrites.add(call.id);
+    if (this.#openWrites.size > WRITES_REMEMBERED) this.#openWrites.clear();
+    const entries = Object.entries(call.input).map(([key, value]): [string, unknown] => {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      return [key, text.length > TEXT_KEPT ? clip(text, TEXT_KEPT) : value];
+    });
+    journal.log({ ...call, input: Object.fromEntries(entries) });
+  }
+
+  #applyToolResult({ id, output, isError, denied }: Extract<RunnerEvent, { type: 'tool_result' }>): void {
+    const { journal } = this.#keeping;
+    const wasWrite = this.#openWrites.delete(id);
+    if (!isError && journal.progress.toolCallsWorked < journal.progress.toolCalls)
+      journal.progress.toolCallsWorked += 1;
+    // Any denied call counts, since a shell command may have been a write.
+    if (denied || (wasWrite && isError && REFUSED_WRITE.test(output))) journal.progress.writeDenied = true;
+    journal.log({ type: 'tool_result', id, output: clip(output, TEXT_KEPT), isError });
+  }
+
+  #applyUsage(usage: TurnUsage): void {
+    const { journal, watchdog } = this.#keeping;
+    // A turn that opens after a result takes the result back: a background task has woken the agent.
+    if (usage.stage === 'opened') this.result = null;
+    const cost = this.meter.record(usage);
+    if (usage.stage === 'closed') {
+      journal.log({ type: 'usage', ...usage.tokens, ...(cost === null ? {} : { costUsd: toUsd(cost) }) });
+    }
+    this.#updateTotals();
+    watchdog.checkCaps();
+  }
+
+  #updateTotals(): void {
+    const { progress } = this.#keeping.journal;
+    const { cost, steps, tokens, unpriced } = this.meter;
+    Object.assign(this.#attempt, { costMicros: cost, steps });
+    progress.costMicros = this.#before.cost + cost;
+    progress.steps = this.#before.steps + steps;
+    progress.tokens = addTokens(this.#before.tokens, tokens);
+    // Until its first usage a run may count as unmetered. From then on only usage without a price makes it so.
+    progress.unmetered = unpriced || (progress.unmetered && this.#before.steps > 0);
+  }
+}
+
+function parseObject(line: string): Record<string, unknown> | null {
+  const start = line.search(/\S/);
+  if (line[start] !== '{') return null;
+  try {
+    const value: unknown = JSON.parse(start === 0 ? line : line.slice(start));
+    return isRecord(value) ? value : null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,119 @@
+import { finished } from 'node:stream/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Executor, Exit, Launch } from '../executors/executor.ts';
+import { clip, plural, tail } from '../model/text.ts';
+import type { Clock } from '../model/time.ts';
+import type { Journal } from './journal.ts';
+import { LineSplitter, MAX_LINE_BYTES } from './lines.ts';
+import type { Plan } from './plan.ts';
+import type { Watchdog } from './watchdog.ts';
+
+/** What the parts of one keeper share. */
+export interface Keeping {
+  plan: Plan;
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  journal: Journal;
+  watchdog: Watchdog;
+  executor: Executor;
+}
+
+interface Supervision extends Pick<Launch, 'file' | 'args' | 'env' | 'stdin'> {
+  /** How its plain output is labelled in the log. */
+  source?: 'setup' | 'check';
+  /** Returns false for a line of stdout that it has no use for, which is then logged as plain output. */
+  consume?(line: string): boolean;
+  /** True once it has nothing more to say, and only has to exit. */
+  hasConcluded?(): boolean;
+  interrupt?: NodeJS.Signals | null;
+}
+
+export interface Supervised {
+  /** Null where the keeper ended it. */
+  exit: Exit | null;
+  /** The end of its plain output. */
+  output: string;
+}
+
+const LINGER_MS = 10_000;
+const INTERRUPT_MS = 1000;
+const DRAIN_MS = 2000;
+const OUTPUT_KEPT = 4000;
+
+/** Runs one process until it exits or must be ended, then ends all that it started. */
+export async function supervise(keeping: Keeping, job: Supervision): Promise<Supervised> {
+  const { plan, journal, watchdog, executor } = keeping;
+  const result: Supervised = { exit: null, output: '' };
+  watchdog.checkOrders();
+  if (watchdog.ending) return result;
+
+  const child = executor.start({ ...job, cwd: plan.cwd, marker: plan.marker });
+  journal.state.child = child.id;
+  watchdog.setWorking(true);
+  journal.save();
+
+  const flushes = (['stdout', 'stderr'] as const).map((stream) => {
+    const splitter = new LineSplitter({
+      line(text) {
+        if (stream === 'stdout' && job.consume?.(text)) return;
+        journal.log({ type: 'output', source: job.source ?? stream, text: clip(text, OUTPUT_KEPT) });
+        result.output = tail(`${result.output}\n${text}`, OUTPUT_KEPT);
+      },
+      tooLong: (bytes) =>
+        journal.notice(
+          `Dropped a line of ${bytes} bytes, over the limit of ${MAX_LINE_BYTES / 2 ** 20} MB.`,
+          'warning',
+        ),
+    });
+    child[stream].on('data', (chunk: Buffer) => {
+      watchdog.silentMs = 0;
+      if (stream === 'stdout') journal.raw(chunk);
+      splitter.push(chunk);
+      journal.flush();
+    });
+    return () => splitter.end();
+  });
+  const drained = Promise.allSettled([finished(child.stdout), finished(child.stderr)]);
+
+  let ours = false;
+  void child.exited.then((exit) => {
+    if (ours) return;
+    result.exit = exit;
+    // A stop signals the agent and the keeper at once. The agent's death must not be taken for a crash.
+    watchdog.checkOrders();
+    watchdog.wake();
+  });
+  await watchdog.until(() => result.exit !== null || isOver(watchdog, job));
+  ours = true;
+  watchdog.setWorking(false);
+
+  if (result.exit === null && job.interrupt && !watchdog.isCancelled()) {
+    child.signal(job.interrupt);
+    await Promise.race([child.exited, delay(INTERRUPT_MS)]);
+  }
+  const survivors = await child.sweep(plan.graceMs);
+  if (survivors > 0) journal.notice(`${plural(survivors, 'process', 'processes')} could not be ended.`, 'warning');
+  await Promise.race([drained, delay(DRAIN_MS)]);
+  for (const stream of [child.stdout, child.stderr]) stream.destroy();
+  for (const flush of flushes) flush();
+  journal.state.child = null;
+  return { ...result, output: result.output.trim() };
+}
+
+/** A program that has concluded and then hangs is ended, and what it said stands. */
+function isOver(watchdog: Watchdog, job: Supervision): boolean {
+  const overdue = watchdog.overdue();
+  if (job.hasConcluded?.()) return overdue !== null || watchdog.silentMs >= LINGER_MS;
+  if (overdue) watchdog.ending ??= overdue;
+  return overdue !== null;
+}
+
+export function describeExit(exit: Exit | null): string {
+  if (exit === null) return 'was ended';
+  if ('unstartable' in exit) return `could not be started (${exit.unstartable})`;
+  return exit.code === null ? `was ended by ${exit.signal}` : `exited with code ${exit.code}`;
+}
+
+export function exitCodeOf(exit: Exit | null): number | null {
+  return exit && 'code' in exit ? exit.code : null;
+}

@@ -1,0 +1,53 @@
+import { asAmount, asRecord, asText } from '../model/json.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Runner, RunnerEvent } from './runner.ts';
+
+/** Any program that prints Signalbox's own events, one JSON object a line. */
+export const commandRunner: Runner = {
+  name: 'command',
+  defaultModel: null,
+  provider: null,
+  reportsAllUsage: false,
+  interrupt: null,
+  probe: null,
+  takes: () => true,
+  setUp(config) {
+    const [program, ...args] = config.agent.command.argv;
+    if (!program) {
+      throw new Refusal('The command runner has no program.', 'Set agent.command.argv, such as ["node", "agent.js"].');
+    }
+    const howToInstall = 'Install it, or correct agent.command.argv.';
+    return { program, args, howToInstall, passEnv: [], withholdEnv: [], setEnv: {}, billing: 'unknown' };
+  },
+  args: () => [],
+  translator: () => translate,
+  takeOver: () => null,
+};
+
+function translate(message: Record<string, unknown>): RunnerEvent[] {
+  const id = typeof message.id === 'number' ? String(message.id) : asText(message.id);
+  switch (message.type) {
+    case 'session':
+      return id === '' ? [] : [{ type: 'session', id }];
+    case 'text':
+      return [{ type: 'text', text: asText(message.text) }];
+    case 'tool_call':
+      return [{ type: 'tool_call', id, name: asText(message.name), input: asRecord(message.input) }];
+    case 'tool_result':
+      return [{ type: 'tool_result', id, output: asText(message.output), isError: message.isError === true }];
+    case 'usage': {
+      const count = (key: string): number => asAmount(message[key]) ?? 0;
+      const tokens = {
+        input: count('input'),
+        output: count('output'),
+        cacheRead: count('cacheRead'),
+        cacheWrite: count('cacheWrite'),
+      };
+      return [{ type: 'usage', stage: 'closed', tokens, costUsd: asAmount(message.costUsd) }];
+    }
+    case 'result':
+      return [{ type: 'result', ok: message.ok === true, summary: asText(message.summary) }];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,90 @@
+import type { Config } from '../config/schema.ts';
+import type { AgentEvent, Tokens, ToolResult } from '../model/events.ts';
+import type { Micros } from '../model/money.ts';
+import type { Billing, Ending } from '../model/run.ts';
+import type { Instant } from '../model/time.ts';
+
+/** Knows one agent program: arguments in, events out. It starts and ends no process. */
+export interface Runner {
+  readonly name: string;
+  /** Null where it needs no model. */
+  readonly defaultModel: string | null;
+  /** The price library's provider for the models that it may call besides the one it is given. */
+  readonly provider: string | null;
+  /** Whether no usage in its stream means that nothing was spent. */
+  readonly reportsAllUsage: boolean;
+  /** A signal on which it reports its exact cost before it exits. */
+  readonly interrupt: NodeJS.Signals | null;
+  /** Arguments that print its version, and that exit 0 only if it is logged in. Neither spends anything. */
+  readonly probe: { version: string[]; login: string[]; howToLogIn: string } | null;
+  /** Whether it takes this model without being told. */
+  takes(model: string): boolean;
+  /** What to start and with which credentials. Throws a `Refusal` if the config cannot work. */
+  setUp(config: Config, env: NodeJS.ProcessEnv): Setup;
+  /** Arguments for one attempt, to follow the setup's. */
+  args(attempt: AttemptTerms): string[];
+  /** A translator holds the state of one process's stream. */
+  translator(): Translator;
+  /** The command that opens a session in a terminal, after the program's name. */
+  takeOver(session: string): string[] | null;
+}
+
+export interface Setup {
+  program: string;
+  args: string[];
+  /** What to tell someone who lacks the program. */
+  howToInstall: string;
+  /** The operator's variables that it gets, and those that it must not get even through `pass_env`. */
+  passEnv: string[];
+  withholdEnv: string[];
+  setEnv: Record<string, string>;
+  billing: Billing;
+}
+
+export interface AttemptTerms {
+  model: string | null;
+  session: string | null;
+  /** What is left of the run's caps. */
+  budgetMicros: Micros;
+  steps: number;
+}
+
+export type Translator = (message: Record<string, unknown>) => RunnerEvent[];
+
+/** Usage of one model turn. A later event for the same `turn` replaces it. */
+export interface TurnUsage {
+  type: 'usage';
+  tokens: Tokens;
+  /** `opened`: billed, but it may yet be dropped, so not a step. `answered`: a step. `closed`: and its counts are final. */
+  stage: 'opened' | 'answered' | 'closed';
+  turn?: string;
+  model?: string;
+  hourlyCacheWrite?: number;
+  costUsd?: number | undefined;
+}
+
+/** The runner's own account of all that it spent since its last one. */
+export interface Total {
+  type: 'total';
+  models: { model: string; tokens: Tokens; costUsd: number | undefined }[];
+}
+
+export interface Result {
+  type: 'result';
+  ok: boolean;
+  summary: string;
+  /** Why it did not finish, where the stream says. */
+  failure?: Ending;
+}
+
+export type RunnerEvent =
+  | Extract<AgentEvent, { type: 'session' | 'text' | 'tool_call' }>
+  | (ToolResult & { denied?: boolean })
+  | TurnUsage
+  | Total
+  | Result
+  | { type: 'warning'; text: string }
+  | { type: 'background_tasks'; open: number }
+  | { type: 'usage_limit'; resetsAt: Instant | null }
+  /** The program would go on trying, in vain. */
+  | { type: 'hopeless'; ending: Ending };
