@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { hasCode, Refusal } from '../model/problem.ts';
 import { tail } from '../model/text.ts';
@@ -30,6 +31,11 @@ export class Git {
 
   at(cwd: string): Git {
     return new Git(cwd, this.#env, this.#extra);
+  }
+
+  /** A worktree that has lost its link must not resolve to a repository around it. */
+  inWorktree(path: string): Git {
+    return this.at(path).withEnv({ GIT_CEILING_DIRECTORIES: dirname(path) });
   }
 
   withEnv(extra: NodeJS.ProcessEnv): Git {

@@ -63,12 +63,12 @@ export class Connection {
   announce(): void {
     const now = new Date();
     utimesSync(this.#bell, now, now);
-    this.#notify();
+    this.notify();
   }
 
   onChange(listener: () => void): () => void {
     if (!this.#stopWatching) {
-      const watcher = watch(this.#bell, () => this.#notify());
+      const watcher = watch(this.#bell, () => this.notify());
       this.#stopWatching = () => watcher.close();
     }
     this.#listeners.add(listener);
@@ -81,7 +81,8 @@ export class Connection {
     this.#db.close();
   }
 
-  #notify(): void {
+  /** Tells this process's listeners alone, and writes nothing. */
+  notify(): void {
     for (const listener of this.#listeners) listener();
   }
 

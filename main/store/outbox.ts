@@ -36,6 +36,10 @@ export class OutboxTable extends Table {
       .map((row) => ({ ...row, write: JSON.parse(row.write) as Write, refused: row.refused === 1 }));
   }
 
+  isEmpty(): boolean {
+    return this.db.rows('SELECT 1 FROM outbox LIMIT 1').length === 0;
+  }
+
   remove(id: number): void {
     this.db.change('DELETE FROM outbox WHERE id = ?', id);
   }

@@ -6,8 +6,17 @@ import { Table } from './table.ts';
 export type Pause =
   | { by: 'operator' }
   | { by: 'fault'; problem: Problem }
-  /** Lifts by itself once `program` can be found again. */
+  /** Lifts by itself once the runner's program can be found again. */
   | { by: 'missing_cli'; problem: Problem; runner: string };
+
+export interface DriverRecord extends ProcessId {
+  command: string;
+  /** As its flags or variables have it. */
+  harness: string | null;
+  workers: number | null;
+  /** It only sends what is in the outbox, and is worth waiting for. */
+  brief: boolean;
+}
 
 interface Settings {
   trusted: true;
@@ -18,14 +27,14 @@ interface Settings {
   /** Runtime overrides of the config, by dotted key. */
   overrides: Record<string, unknown>;
   /** The last process to take the driver lock. It may have died since. */
-  driver: ProcessId & { command: string; harness: Harness | null; workers: number | null };
+  driver: DriverRecord;
   /** What went wrong in the driver's last try at each of its tasks. */
   driverProblems: Record<string, Problem>;
   syncedAt: Instant;
   /** Rises whenever someone wants the tracker read at once. */
   syncWanted: number;
-  /** Failures of runs up to this one do not count towards the next fleet-wide fault. */
-  faultsForgivenUpTo: string;
+  /** Failures before the last resume do not count towards the next fleet-wide fault. */
+  resumedAt: Instant;
   localRevision: number;
 }
 

@@ -10,7 +10,7 @@ import { RequestsTable } from './requests.ts';
 import { RunsTable } from './runs.ts';
 import { SettingsTable } from './settings.ts';
 
-export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'onChange' | 'close'> {
+export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'notify' | 'onChange' | 'close'> {
   dir: string;
   settings: SettingsTable;
   runs: RunsTable;
@@ -39,6 +39,7 @@ export function openStore(dir: string): Store {
     local: new LocalTables(db),
     transaction: (work) => db.transaction(work),
     announce: () => db.announce(),
+    notify: () => db.notify(),
     onChange: (listener) => db.onChange(listener),
     close: () => db.close(),
   };

@@ -50,6 +50,14 @@ export class LocalForge implements Forge {
   }
 
   async markReady(id: string): Promise<void> {
+    const pull = this.#store.local.pull(id);
+    if (pull && !(await isAncestor(this.#git, pull.headSha, `refs/heads/${pull.branch}`))) {
+      throw new TrackerError(
+        'rejected',
+        `${pull.branch} was reset by a later run, and no longer holds this draft.`,
+        `Restore it with git branch --force ${pull.branch} ${pull.headSha}, or retry the item.`,
+      );
+    }
     this.#update(id, () => ({ draft: false }));
   }
 

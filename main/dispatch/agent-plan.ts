@@ -1,0 +1,70 @@
+import { programPath } from '../config/installation.ts';
+import { refuseMissingProtections } from '../config/reserved.ts';
+import { refuseImpossibleCap } from '../governance/admission.ts';
+import { requireTrust } from '../governance/trust.ts';
+import type { AgentPlan } from '../keeper/plan.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Billing, Order } from '../model/run.ts';
+import { SECOND } from '../model/time.ts';
+import { commandRunner } from '../runners/command.ts';
+import { AS_NODE } from '../runners/environment.ts';
+import { priceBookFor } from '../runners/pricing.ts';
+import { locateProgram } from '../runners/program.ts';
+import { runnerNamed } from '../runners/registry.ts';
+import type { Context } from './project.ts';
+
+export const HOW_TO_GO_LIVE =
+  'To go live, run signalbox init --live, pass --harness live, or use the switch in the console.';
+
+export interface Cleared {
+  agent: Omit<AgentPlan, 'session'>;
+  /** `agent.pass_env`, less what the runner must not see. */
+  passEnv: string[];
+  billing: Billing;
+}
+
+/** Why an item cannot be replayed, or null where it can or the harness is live. */
+export function replayObstacle(context: Context, item: string, { harness }: Pick<Order, 'harness'>): string | null {
+  if (harness === 'live') return null;
+  if (context.tracker.shared) return 'Replay leaves a remote tracker alone';
+  return cassetteFor(context, item) === null ? 'Replay has no cassette for it' : null;
+}
+
+/** Works out what would be launched. Whatever would keep it from running is refused here, before anything changes. */
+export async function clearForLaunch(context: Context, item: string, order: Order): Promise<Cleared> {
+  const { config, env, root, store } = context;
+  requireTrust(store, 'no agent or command is run in it');
+  refuseMissingProtections(config);
+  refuseImpossibleCap(order, config.budget);
+  const { max_attempts, backoff_base_seconds, retriable_exit_codes } = config.retry;
+  const common = {
+    model: order.route.model,
+    prices: await priceBookFor(order.route, config.pricing.overrides),
+    retry: { maxAttempts: max_attempts, backoffMs: backoff_base_seconds * SECOND, exitCodes: retriable_exit_codes },
+  };
+
+  if (order.harness === 'replay') {
+    const cassette = context.tracker.shared ? null : cassetteFor(context, item);
+    if (cassette === null) throw new Refusal(`${replayObstacle(context, item, order)}.`, HOW_TO_GO_LIVE);
+    const player = { runner: commandRunner.name, file: process.execPath, args: [programPath('replay'), cassette] };
+    return {
+      agent: { ...common, ...player, passEnv: [], setEnv: AS_NODE },
+      passEnv: config.agent.pass_env,
+      billing: 'unknown',
+    };
+  }
+
+  const setup = runnerNamed(order.route.runner).setUp(config, env);
+  const allowed = (names: string[]): string[] => names.filter((name) => !setup.withholdEnv.includes(name));
+  const program = { runner: order.route.runner, file: locateProgram(setup, root, env), args: setup.args };
+  const setEnv = { ...setup.setEnv, ...(order.route.model === null ? {} : { SIGNALBOX_MODEL: order.route.model }) };
+  return {
+    agent: { ...common, ...program, passEnv: allowed(setup.passEnv), setEnv },
+    passEnv: allowed(config.agent.pass_env),
+    billing: setup.billing,
+  };
+}
+
+function cassetteFor({ cassettes }: Context, item: string): string | null {
+  return cassettes.find({ purpose: 'issue', workflow: null, item });
+}

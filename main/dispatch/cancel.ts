@@ -1,0 +1,78 @@
+import { runMarker } from '../executors/markers.ts';
+import { sweep } from '../executors/sweep.ts';
+import { stopEverything, type Stopped } from '../governance/stop.ts';
+import { RunFolder } from '../keeper/folder.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import { type Cancellation, isCancellation, type Run, usesSlot } from '../model/run.ts';
+import { plural } from '../model/text.ts';
+import { SECOND } from '../model/time.ts';
+import { configOrDefault, endCancelled, importState } from './end.ts';
+import type { Project } from './project.ts';
+
+/** Ends every process of one run or check, its keeper included. Throws if any is left. */
+export async function sweepRun(project: Project, { id, folder }: Pick<Run, 'id' | 'folder'>): Promise<void> {
+  const target = { marker: runMarker(project.store.dir, id), roots: new RunFolder(folder).processes() };
+  const survivors = await sweep(target, graceOf(project));
+  if (survivors > 0) {
+    throw new Refusal(
+      `${plural(survivors, 'process', 'processes')} of ${id} could not be ended.`,
+      'They may belong to another user.',
+    );
+  }
+}
+
+/** Ends one run, from any process and in any phase. Its worktree is kept. */
+export async function cancelRun(project: Project, id: string, why: Cancellation): Promise<void> {
+  const run = project.store.runs.update(id, ({ phase, cancellation }) =>
+    phase === 'ended' ? null : { cancellation: cancellation ?? why },
+  );
+  if (!run) return;
+  const folder = new RunFolder(run.folder);
+  folder.cancel(run.cancellation ?? why);
+  folder.tryClaim(null);
+  await sweepRun(project, run);
+  importState(project, run, folder.state());
+  endCancelled(project, id, why);
+}
+
+/** Stop all. The store is written last, so that one which is locked or full cannot hold up the killing. */
+export async function stopFleet(
+  project: Project,
+  onCount: (alive: number) => void,
+): Promise<Stopped & { killed: string[] }> {
+  const { store } = project;
+  const active = (): Run[] => store.runs.live().filter(usesSlot);
+  const caught = new Set<string>();
+  const folders = (): RunFolder[] => {
+    const runs = active();
+    for (const { id } of runs) caught.add(id);
+    return [...runs, ...store.checks.running()].map(({ folder }) => new RunFolder(folder));
+  };
+  const order = { stateDir: store.dir, graceMs: graceOf(project), folders, onCount };
+  const first = await stopEverything(order);
+  // A run that was admitted just before the latch fell was not in the first list.
+  const { survivors, warnings } = await stopEverything(order);
+  warnings.push(...first.warnings.filter((warning) => !warnings.includes(warning)));
+  try {
+    store.settings.set('stopped', true);
+    for (const run of active()) settleStopped(project, run);
+    return { killed: [...caught].filter((id) => store.runs.get(id)?.outcome === 'killed'), survivors, warnings };
+  } catch (error) {
+    return {
+      killed: [...caught],
+      survivors,
+      warnings: [...warnings, `Could not record the stop: ${problemOf(error).message}`],
+    };
+  }
+}
+
+/** A run that had already come to its own end keeps it, for the driver to act on. */
+function settleStopped(project: Project, run: Run): void {
+  const state = new RunFolder(run.folder).state();
+  importState(project, run, state);
+  if (!state?.ending || isCancellation(state.ending.kind)) endCancelled(project, run.id, 'stopped');
+}
+
+function graceOf(project: Project): number {
+  return configOrDefault(project).agent.stop_grace_seconds * SECOND;
+}

@@ -1,0 +1,65 @@
+import { tidyHead } from '../git/commit.ts';
+import { GitError } from '../git/git.ts';
+import { treeOf } from '../git/refs.ts';
+import { hasNestedWork, snapshotTree } from '../git/snapshot.ts';
+import { isStopped } from '../governance/latch.ts';
+import { RunFolder } from '../keeper/folder.ts';
+import { dependsOnChanges, verdictOn } from '../model/outcome.ts';
+import { type Ending, isCancellation, type Run } from '../model/run.ts';
+import type { Write } from '../model/writes.ts';
+import { sweepRun } from './cancel.ts';
+import { endCancelled, endRun, failRun } from './end.ts';
+import { noChangesComment } from './posts.ts';
+import type { Project } from './project.ts';
+
+/** Acts on a run whose keeper has ended: it fails, changes nothing, or has work to publish. */
+export async function concludeRun(project: Project, run: Run, ending: Ending): Promise<void> {
+  const { store } = project;
+  await sweepRun(project, run);
+  // A keeper that a stop had to kill, or never let start, could not say why it ended.
+  const isSilent = ending.kind === 'keeper_died' || ending.kind === 'dispatch_child_died';
+  const ordered = new RunFolder(run.folder).cancellation() ?? (isStopped(store) ? 'stopped' : null);
+  const cancellation = isCancellation(ending.kind) ? ending.kind : isSilent ? ordered : null;
+  if (cancellation) return void endCancelled(project, run.id, cancellation);
+
+  const work = dependsOnChanges(ending) ? await examineWork(project, run) : { changed: false };
+  if ('flaw' in work) return failRun(project, run.id, 'unusable_worktree', work.flaw);
+  const verdict = verdictOn(ending, run.progress, work.changed);
+  if (verdict.outcome === 'failed') failRun(project, run.id, verdict.reason, verdict.detail);
+  else if (verdict.outcome === 'no_changes') endUnchanged(project, run);
+  else store.runs.update(run.id, ({ phase }) => (phase === 'running' ? { phase: 'publishing', ending } : null));
+}
+
+async function examineWork({ git }: Project, { workspace }: Run): Promise<{ changed: boolean } | { flaw: string }> {
+  const worktree = git.inWorktree(workspace.path);
+  try {
+    const flaw = await tidyHead(worktree, workspace.localBranch);
+    if (flaw !== null) return { flaw };
+    const tree = await snapshotTree(worktree);
+    const changed = tree !== workspace.baselineTree && tree !== (await treeOf(git, workspace.baseSha));
+    if (!changed && (await hasNestedWork(worktree, tree, tree))) {
+      return { flaw: 'The agent changed only files inside a submodule, which this pull request cannot carry.' };
+    }
+    return { changed };
+  } catch (error) {
+    if (error instanceof GitError) return { flaw: `The worktree cannot be read. ${error.message}` };
+    throw error;
+  }
+}
+
+function endUnchanged(project: Project, run: Run): void {
+  const { store, configSource } = project;
+  // An open draft says that an earlier run did find work to do.
+  const asking =
+    configSource.get().agent.on_no_changes === 'ask' || store.pulls.openOfItem(run.tracker, run.item) !== null;
+  const rest: Write[] = asking
+    ? [{ kind: 'stage', stage: 'needs_help' }]
+    : [
+        { kind: 'close', reason: 'completed' },
+        { kind: 'stage', stage: 'unmarked' },
+      ];
+  const writes = [noChangesComment(run, asking), ...rest];
+  endRun(project, run.id, ({ cancellation }) =>
+    cancellation ? null : { outcome: 'no_changes', reason: null, detail: null, writes, keep: false },
+  );
+}

@@ -1,0 +1,69 @@
+import { defaultConfig } from '../config/layers.ts';
+import type { Config } from '../config/schema.ts';
+import type { KeeperState } from '../keeper/plan.ts';
+import { type Cancellation, CANCELLATIONS, type Reason, type Run } from '../model/run.ts';
+import { DAY } from '../model/time.ts';
+import type { Write } from '../model/writes.ts';
+import { pauseIfFleetFault } from './faults.ts';
+import { failureComment } from './posts.ts';
+import type { Project } from './project.ts';
+
+interface End extends Pick<Run, 'outcome' | 'reason' | 'detail'> {
+  writes: Write[];
+  /** Whether the worktree stays for `keep_failed_days`. */
+  keep: boolean;
+  pull?: string;
+}
+
+/** Ends a run that is still live, and queues its tracker writes in the same transaction. Any process may. */
+export function endRun(project: Project, id: string, decide: (run: Run) => End | null): Run | null {
+  const { store, clock } = project;
+  const keepMs = configOrDefault(project).branches.keep_failed_days * DAY;
+  return store.runs.update(id, (run) => {
+    const end = run.phase === 'ended' ? null : decide(run);
+    if (!end) return null;
+    const { writes, keep, ...fields } = end;
+    const now = clock();
+    store.outbox.add(run.tracker, run.item, ...writes);
+    const pruneAt = keep && run.workspace.kept ? Math.round(now + keepMs) : now;
+    const attempts = run.progress.attempts.map((attempt) => ({ ...attempt, endedAt: attempt.endedAt ?? now }));
+    const progress = { ...run.progress, attempts, parkedUntil: null };
+    return { ...fields, phase: 'ended', endedAt: now, pruneAt, publishFailure: null, progress };
+  });
+}
+
+export function failRun(project: Project, id: string, reason: Reason, detail: string): void {
+  endRun(project, id, (run) => {
+    if (run.cancellation) return cancelled(run.cancellation);
+    const end = { outcome: 'failed' as const, reason, detail };
+    const writes: Write[] = pauseIfFleetFault(project, { ...run, ...end })
+      ? [{ kind: 'stage', stage: 'queued' }]
+      : [{ kind: 'stage', stage: 'failed' }, failureComment(run, detail)];
+    return { ...end, writes, keep: true };
+  });
+}
+
+/** For a run whose processes are gone. It needs no config and no tracker. */
+export function endCancelled(project: Project, id: string, why: Cancellation): Run | null {
+  return endRun(project, id, (run) => cancelled(run.cancellation ?? why));
+}
+
+/** Copies what the keeper has measured into the store. */
+export function importState({ store }: Project, run: Run, state: KeeperState | null): void {
+  const baselineTree = state?.baselineTree ?? run.workspace.baselineTree;
+  const isSame =
+    baselineTree === run.workspace.baselineTree && JSON.stringify(state?.progress) === JSON.stringify(run.progress);
+  if (!state || isSame) return;
+  store.runs.update(run.id, ({ phase, workspace }) =>
+    phase === 'running' ? { progress: state.progress, workspace: { ...workspace, baselineTree } } : null,
+  );
+}
+
+export function configOrDefault({ configSource }: Project): Config {
+  return configSource.peek().config ?? defaultConfig();
+}
+
+function cancelled(why: Cancellation): End {
+  const stage = why === 'stopped' ? 'queued' : 'unmarked';
+  return { outcome: 'killed', reason: why, detail: CANCELLATIONS[why], writes: [{ kind: 'stage', stage }], keep: true };
+}

@@ -1,0 +1,69 @@
+import { FAILURES_THAT_PAUSE, failedAlikeAtStart, failedAtStart } from '../model/outcome.ts';
+import { problemOf } from '../model/problem.ts';
+import type { Order, Run } from '../model/run.ts';
+import { locateProgram, MissingProgram } from '../runners/program.ts';
+import { runnerNamed } from '../runners/registry.ts';
+import type { Context, Project } from './project.ts';
+
+const RESUME = 'Mend that, then resume. The items are still ready.';
+
+/**
+ * Call it in the transaction that fails a run. If the failure would hit every item, it pauses dispatch, puts the
+ * items that it has already hit back in the queue, and returns true.
+ */
+export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
+  const pause = store.settings.get('pause');
+  const isFatal = failed.reason === 'bad_credentials' || failed.reason === 'missing_cli';
+  // Runs that were under way when dispatch paused meet the same fault.
+  if (pause?.by === 'fault' && (isFatal || failedAtStart(failed))) return true;
+  if (isFatal) {
+    store.settings.set('pause', { by: 'fault', problem: { message: failed.detail ?? '', fix: RESUME } });
+    return true;
+  }
+
+  const since = store.settings.get('resumedAt') ?? 0;
+  const earlier = store.runs
+    .lastEnded(20)
+    .filter((run) => run.outcome !== 'killed' && run.outcome !== 'refused' && (run.endedAt ?? 0) >= since)
+    .slice(0, FAILURES_THAT_PAUSE - 1);
+  if (!failedAlikeAtStart([failed, ...earlier])) return false;
+  const message = `${FAILURES_THAT_PAUSE} runs in a row failed alike before their first step. ${failed.detail}`;
+  store.settings.set('pause', { by: 'fault', problem: { message, fix: RESUME } });
+  for (const run of earlier)
+    store.outbox.add(run.tracker, run.item, { kind: 'stage', stage: 'queued', onlyFrom: 'failed' });
+  return true;
+}
+
+export async function pauseIfProgramMissing<Result>(
+  { store }: Project,
+  order: Order,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof MissingProgram && store.settings.get('pause') === null) {
+      store.settings.set('pause', { by: 'missing_cli', problem: problemOf(error), runner: order.route.runner });
+    }
+    throw error;
+  }
+}
+
+/** An agent CLI can be missing for a minute while it is upgraded. That should not cost the night. */
+export function liftPauseIfProgramFound({ store, config, env, root }: Context): void {
+  const pause = store.settings.get('pause');
+  if (pause?.by !== 'missing_cli') return;
+  const named = [
+    config.agent.runner,
+    ...Object.values(config.routing).map((route) => (typeof route === 'string' ? route : route?.runner)),
+  ];
+  try {
+    if (named.includes(pause.runner)) locateProgram(runnerNamed(pause.runner).setUp(config, env), root, env);
+  } catch (error) {
+    if (error instanceof MissingProgram) return;
+    throw error;
+  }
+  store.transaction(() => {
+    if (store.settings.get('pause')?.by === 'missing_cli') store.settings.set('pause', null);
+  });
+}

@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { withDependencies } from '../model/dependencies.ts';
+import { formatId } from '../model/ids.ts';
+import { type Item, type KnownItem, type LabelChange, MAX_BODY_BYTES, type NewItem } from '../model/item.ts';
+import { moveToPriority, moveToStage, priorityOf } from '../model/labels.ts';
+import { Refusal } from '../model/problem.ts';
+import { reorder } from '../model/queue.ts';
+import { canContinue } from '../model/run.ts';
+import { normaliseText } from '../model/text.ts';
+import { placeOpenItems } from './facts.ts';
+import { type Choices, chosenCaps } from './order.ts';
+import type { Context } from './project.ts';
+import { refreshItem, requireItem } from './sync.ts';
+
+// An operator's own writes go straight to the tracker, so that a failure is known at once.
+
+export async function addItem(context: Context, { title, body, labels }: NewItem): Promise<Item> {
+  if (Buffer.byteLength(body) > MAX_BODY_BYTES)
+    throw new Refusal('The issue body is over the limit of 1 MB.', 'Shorten it.');
+  const oneLine = normaliseText(title)
+    .replace(/\s*\n\s*/g, ' ')
+    .trim();
+  if (oneLine === '') throw new Refusal('An item needs a title.');
+  const item = await context.tracker.create({ title: oneLine, body: normaliseText(body), labels });
+  context.store.items.put(context.tracker.key, withDependencies(item, context.repo));
+  return item;
+}
+
+export async function relabelItem(context: Context, id: string, change: (item: Item) => LabelChange): Promise<void> {
+  await context.tracker.relabel(id, change(await requireItem(context, id)));
+  await refreshItem(context, id);
+}
+
+export async function closeItem(context: Context, id: string, reason: 'completed' | 'not_planned'): Promise<void> {
+  await requireItem(context, id);
+  await context.tracker.close(id, reason);
+  await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
+  context.store.queueNotes.remove(context.tracker.key, id);
+}
+
+export async function unmarkItem(context: Context, id: string): Promise<void> {
+  requireIdle(context, await requireItem(context, id));
+  await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
+  context.store.queueNotes.remove(context.tracker.key, id);
+}
+
+/** Puts an item in the queue: from scratch, or with `continue` in the worktree that its last run kept. */
+export async function queueItem(
+  context: Context,
+  id: string,
+  mode: 'scratch' | 'continue',
+  choices: Choices = {},
+): Promise<void> {
+  const { store, tracker, config } = context;
+  requireIdle(context, await requireItem(context, id));
+  const pull = store.pulls.openOfItem(tracker.key, id);
+  if (pull && !pull.draft) {
+    throw new Refusal(`${formatId(id)} has an open pull request, ${formatId(pull.id)}.`, 'Merge or close that first.');
+  }
+  const kept = store.runs.ofItem(tracker.key, id).find((run) => canContinue(run) && existsSync(run.workspace.path));
+  if (mode === 'continue' && !kept)
+    throw new Refusal(`${formatId(id)} has no kept worktree to go on in.`, 'Retry it from scratch.');
+
+  // Noted before the label, since a driver may start the item the moment it is ready.
+  store.transaction(() => {
+    store.queueNotes.amend(tracker.key, id, { retry: null });
+    const continues = mode === 'continue' ? (kept?.id ?? null) : null;
+    store.queueNotes.amend(tracker.key, id, { retry: { continues, caps: chosenCaps(choices) } });
+  });
+  try {
+    await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'queued', config.labels));
+  } catch (error) {
+    store.queueNotes.amend(tracker.key, id, { retry: null });
+    throw error;
+  }
+}
+
+export async function prioritiseItem(context: Context, id: string, priority: number | null): Promise<void> {
+  const { labels: names } = context.config;
+  if (priority !== null && priority >= names.priorities.length) throw new Refusal(`There is no priority ${priority}.`);
+  await relabelItem(context, id, ({ labels }) => moveToPriority(labels, priority, names));
+}
+
+/** Moves a queued item in front of `before`, or to the end. */
+export async function reorderItem(context: Context, id: string, before: string | null): Promise<void> {
+  const { store, tracker, config } = context;
+  const queue = placeOpenItems(context)
+    .filter(({ lane }) => lane === 'queued')
+    .map(({ item }) => ({ id: item.id, priority: priorityOf(item.labels, config.labels) }));
+  const moved = queue.find((entry) => entry.id === id);
+  if (!moved) throw new Refusal(`${formatId(id)} is no longer queued.`);
+  if (before === id) return;
+  if (before !== null && !queue.some((entry) => entry.id === before)) {
+    throw new Refusal(`${formatId(before)} has left the queue.`, 'Drag it again.');
+  }
+  const { priority, ids } = reorder(queue, moved, before);
+  if (priority !== moved.priority) await prioritiseItem(context, id, priority);
+  store.transaction(() => {
+    for (const [index, item] of ids.entries()) {
+      store.queueNotes.amend(tracker.key, item, { place: { level: priority ?? -1, index } });
+    }
+  });
+}
+
+function requireIdle({ store, tracker }: Context, item: KnownItem): void {
+  if (item.state === 'closed') throw new Refusal(`${formatId(item.id)} is closed.`, 'Reopen it, or file a new item.');
+  const run = store.runs.latestOfItem(tracker.key, item.id);
+  if (run && run.phase !== 'ended') {
+    throw new Refusal(
+      `${formatId(item.id)} has a live run, ${run.id}.`,
+      `Wait for it, or run signalbox kill ${run.id}.`,
+    );
+  }
+}

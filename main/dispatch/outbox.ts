@@ -1,0 +1,56 @@
+import { inStage, moveToStage, pullLabels } from '../model/labels.ts';
+import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
+import { backoff, MINUTE, SECOND } from '../model/time.ts';
+import type { Write } from '../model/writes.ts';
+import type { PendingWrite } from '../store/outbox.ts';
+import type { Context } from './project.ts';
+import { refreshPull } from './pulls.ts';
+import { refreshItem } from './sync.ts';
+
+/** Sends each item's writes in order, up to the first that fails. Only the holder of the driver lock may call it. */
+export async function deliverDueWrites(context: Context): Promise<void> {
+  const items = new Set(context.store.outbox.pending(context.tracker.key).map(({ item }) => item));
+  for (const item of items) await deliverWrites(context, item);
+}
+
+async function deliverWrites(context: Context, item: string): Promise<void> {
+  const { store, tracker, clock } = context;
+  for (;;) {
+    const [next] = store.outbox.pending(tracker.key, item);
+    if (!next || !isDue(next, clock())) return;
+    try {
+      await send(context, item, next.write);
+      // Before the row goes, so that the item is never seen without a pending write and with its old labels.
+      if (next.write.kind !== 'comment') await refreshItem(context, item);
+      store.outbox.remove(next.id);
+    } catch (error) {
+      const isFinal = error instanceof TrackerError && error.fault === 'rejected';
+      const retryAt = isFinal ? null : clock() + backoff(next.failures + 1, 2 * SECOND, 2 * MINUTE);
+      store.outbox.fail(next.id, describeProblem(problemOf(error)), retryAt);
+    }
+  }
+}
+
+function isDue(write: PendingWrite, now: number): boolean {
+  return !write.refused && write.retryAt <= now;
+}
+
+async function send(context: Context, id: string, write: Write): Promise<void> {
+  const { tracker, forge, config } = context;
+  switch (write.kind) {
+    case 'stage': {
+      const item = await tracker.get(id);
+      if (!item || (write.onlyFrom && !inStage(item.labels, write.onlyFrom, config.labels))) return;
+      const stage = item.state === 'closed' ? 'unmarked' : write.stage;
+      return tracker.relabel(id, moveToStage(item.labels, stage, config.labels));
+    }
+    case 'comment':
+      return tracker.commentOnce(id, write.body, write.marker);
+    case 'close':
+      // An item that a person has closed keeps their reason.
+      return (await tracker.get(id))?.state === 'open' ? tracker.close(id, write.reason) : undefined;
+    case 'label_pull':
+      await forge.relabel(write.pull, pullLabels(write.draft, config.labels));
+      return refreshPull(context, write.pull);
+  }
+}

@@ -1,0 +1,40 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, statfsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { dataDir } from '../config/user-dirs.ts';
+import { projectKey } from '../executors/markers.ts';
+import type { Context } from './project.ts';
+
+/** Where one run or check keeps its logs and its worktree. The random part keeps a new store clear of an old one's. */
+export function placesFor(context: Context, id: string, name: string): { folder: string; worktree: string } {
+  const { config, store } = context;
+  const unique = `${id}-${randomBytes(3).toString('hex')}`;
+  const logs = config.logging.dir === undefined ? join(store.dir, 'runs') : fromRoot(context, config.logging.dir);
+  return { folder: join(logs, unique), worktree: join(worktreesDir(context), `${name}-${unique}`) };
+}
+
+/** What is wrong, if the disk is too full for another worktree. */
+export function diskShortage(context: Context): string | null {
+  const wantedGb = context.config.branches.min_free_gb;
+  let dir = worktreesDir(context);
+  while (!existsSync(dir)) dir = dirname(dir);
+  const { bavail, bsize } = statfsSync(dir);
+  const freeGb = (bavail * bsize) / 1e9;
+  return freeGb < wantedGb ? `Only ${freeGb.toFixed(1)} GB of disk is free; branches.min_free_gb is ${wantedGb}` : null;
+}
+
+/** A folder of this project's own, even where several share one base. */
+function worktreesDir(context: Context): string {
+  const { config, env, root, store } = context;
+  const { worktree_base } = config.branches;
+  const base = worktree_base === undefined ? join(dataDir(env), 'worktrees') : fromRoot(context, worktree_base);
+  return join(base, `${basename(root)}-${projectKey(store.dir).slice(0, 6)}`);
+}
+
+export function fromRoot({ root, env }: Context, path: string): string {
+  return resolve(
+    root,
+    path.replace(/^~(?=$|[/\\])/, () => env.HOME ?? homedir()),
+  );
+}

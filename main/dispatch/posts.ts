@@ -1,0 +1,69 @@
+import { basename } from 'node:path';
+import { formatId } from '../model/ids.ts';
+import { formatMoney } from '../model/money.ts';
+import { attemptCount, costOf, type Run } from '../model/run.ts';
+import { clip, codeBlock, defuse, firstLine, plural } from '../model/text.ts';
+import { formatDuration } from '../model/time.ts';
+import type { Write } from '../model/writes.ts';
+import { builtIn, renderFile } from './templates.ts';
+
+/** Every comment that Signalbox posts has a hidden marker that starts like this. */
+export const OWN_COMMENT = '<!-- signalbox:run ';
+/** With the rest of a body, under the 65,536 characters that GitHub takes. */
+const REPORT_CHARACTERS = 55_000;
+const TITLE_CHARACTERS = 200;
+
+export function pullTitle({ title, harness }: Run): string {
+  return `${harness === 'replay' ? '[Replayed] ' : ''}${defuse(firstLine(title)).slice(0, TITLE_CHARACTERS).toWellFormed()}`;
+}
+
+export function commitMessage(run: Run, rescued: boolean): string {
+  return `${pullTitle(run)}\n\n${rescued ? 'Unfinished work' : 'Work'} on ${formatId(run.item)}, from run ${run.id}.\n`;
+}
+
+export function pullBody(run: Run, rescued: boolean, report = run.progress.report): string {
+  return renderFile(builtIn('pull-request'), { ...sharedValues(run, report), item: formatId(run.item), rescued });
+}
+
+export function failureComment(run: Run, detail: string): Write {
+  const [cause = '', ...output] = defuse(detail).split('\n');
+  const values = { cause: clip(cause, 1000), output: output.length > 0 && codeBlock(clip(output.join('\n'), 5000)) };
+  return comment(run, { kind: 'failed', ...values, kept: run.workspace.kept && run.progress.attempts.length > 0 });
+}
+
+export function rescueComment(run: Run, pull: string): Write {
+  return comment(run, { kind: 'rescued', pull: formatId(pull) });
+}
+
+export function noChangesComment(run: Run, asking: boolean): Write {
+  return comment(run, { kind: 'no_changes', asking });
+}
+
+function comment(run: Run, values: object): Write {
+  // The folder's name tells this run from one with the same id on another machine.
+  const marker = `${OWN_COMMENT}${basename(run.folder)} -->`;
+  const body = renderFile(builtIn('comment'), { ...sharedValues(run, run.progress.report), id: run.item, ...values });
+  return { kind: 'comment', body: `${body.trim()}\n\n${marker}`, marker };
+}
+
+function sharedValues(run: Run, report: string): object {
+  return {
+    report: clip(defuse(report.trim()), REPORT_CHARACTERS),
+    replayed: run.harness === 'replay',
+    figures: figuresOf(run),
+  };
+}
+
+function figuresOf({ id, route, progress, billing }: Run): string {
+  const { input, cacheRead, cacheWrite, output } = progress.tokens;
+  const count = (tokens: number): string => tokens.toLocaleString('en-US');
+  return [
+    `Run ${id}`,
+    defuse([route.runner, route.model ?? []].flat().join(', ')),
+    `cost ${formatMoney(costOf(progress))}${billing === 'subscription' ? ' at list price' : ''}`,
+    `${count(input + cacheRead + cacheWrite)} tokens in, ${count(output)} out`,
+    plural(progress.steps, 'step'),
+    `duration ${formatDuration(progress.elapsedMs)}`,
+    plural(attemptCount(progress), 'attempt'),
+  ].join(' · ');
+}

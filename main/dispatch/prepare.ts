@@ -1,0 +1,86 @@
+import { isStopped } from '../governance/latch.ts';
+import { RunFolder } from '../keeper/folder.ts';
+import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
+import type { Run, Workspace } from '../model/run.ts';
+import { MissingProgram } from '../runners/program.ts';
+import { clearForLaunch } from './agent-plan.ts';
+import { cancelRun } from './cancel.ts';
+import { endRun, failRun } from './end.ts';
+import { planFor } from './keeper-plan.ts';
+import type { Context, Project } from './project.ts';
+import { buildPrompt } from './prompt.ts';
+import { requireItem } from './sync.ts';
+import { inheritWorkspace, makeWorkspace } from './worktree.ts';
+
+/** Takes an admitted run to the point where a keeper can start. It waits for the claim, and can be repeated. */
+export async function prepareRun(context: Context, run: Run): Promise<void> {
+  const { store, tracker } = context;
+  if (run.tracker !== tracker.key) return refuse(context, run, `The tracker changed from ${run.tracker}.`);
+  const [claim] = store.outbox.pending(run.tracker, run.item);
+  if (claim?.error) return refuse(context, run, claim.error);
+  if (claim) return;
+  try {
+    await writePlan(context, run);
+  } catch (error) {
+    const detail = describeProblem(problemOf(error));
+    if (isStopped(store)) await cancelRun(context, run.id, 'stopped');
+    else if (error instanceof TrackerError) refuse(context, run, detail);
+    else failRun(context, run.id, error instanceof MissingProgram ? 'missing_cli' : 'setup_failed', detail);
+  }
+}
+
+async function writePlan(context: Context, run: Run): Promise<void> {
+  const { store, config } = context;
+  const { agent, passEnv } = await clearForLaunch(context, run.item, run);
+  const earlier = run.continues === null ? null : store.runs.get(run.continues);
+  const inherited = run.continues === null ? null : inheritWorkspace(earlier);
+  const prompt = await buildPrompt(
+    context,
+    await requireItem(context, run.item),
+    run,
+    (inherited ?? run.workspace).base,
+  );
+  const workspace = inherited ?? (await makeWorkspace(context, run));
+
+  const canResume = earlier?.harness === run.harness && earlier.route.runner === run.route.runner;
+  const plan = await planFor(context, {
+    ...run,
+    cwd: workspace.path,
+    passEnv,
+    commands: inherited ? {} : { setup: config.commands.setup },
+    agent: { ...agent, session: canResume ? earlier.progress.session : null },
+  });
+  new RunFolder(run.folder).writePlan(plan, prompt);
+  store.transaction(() => markRunning(context, run, workspace));
+}
+
+/** From here on the worktree may hold an agent's work, and is this run's to keep. */
+function markRunning({ store }: Project, run: Run, workspace: Workspace): void {
+  const started = store.runs.update(run.id, (now) => {
+    const savedRefs = [...new Set([...workspace.savedRefs, ...now.workspace.savedRefs])];
+    return now.phase === 'preparing' ? { phase: 'running', workspace: { ...workspace, savedRefs, kept: true } } : null;
+  });
+  if (started && run.continues !== null) {
+    store.runs.update(run.continues, (earlier) => ({
+      pruneAt: null,
+      workspace: { ...earlier.workspace, kept: false },
+    }));
+  }
+}
+
+function refuse(project: Project, run: Run, cause: string): void {
+  const detail = `It could not be claimed, so no agent was started. ${cause}`;
+  endRun(project, run.id, () => {
+    // The operator's wish to go on in the kept worktree still stands.
+    if (run.continues !== null) {
+      project.store.queueNotes.amend(run.tracker, run.item, { retry: { continues: run.continues, caps: run.caps } });
+    }
+    return {
+      outcome: 'refused',
+      reason: 'claim_failed',
+      detail,
+      writes: [{ kind: 'stage', stage: 'queued' }],
+      keep: false,
+    };
+  });
+}

@@ -1,0 +1,38 @@
+import type { ConfigSource } from '../config/layers.ts';
+import type { Config } from '../config/schema.ts';
+import { MARKER_VARIABLE, runMarker } from '../executors/markers.ts';
+import type { Git } from '../git/git.ts';
+import type { Remote } from '../git/remote.ts';
+import type { SharedGit } from '../git/shared.ts';
+import type { Clock } from '../model/time.ts';
+import type { CassetteShelf } from '../runners/replay/cassettes.ts';
+import type { Store } from '../store/store.ts';
+import type { Backend } from '../trackers/tracker.ts';
+
+/** An open project. All of this works with a broken config and no network. */
+export interface Project {
+  root: string;
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  store: Store;
+  git: Git;
+  sharedGit: SharedGit;
+  configSource: ConfigSource;
+  cassettes: CassetteShelf;
+  /** Throws a `Refusal` if the config has never been good, or names a tracker that cannot be used. */
+  connect(): Promise<Context>;
+}
+
+/** A project with one reading of its config, and the tracker which that names. */
+export interface Context extends Project, Backend {
+  config: Config;
+  name: string;
+  /** `owner/name`, where there is one. */
+  repo: string | null;
+  remote: Remote | null;
+}
+
+/** Git for the work of one run or check. It carries the marker, so that a stop reaches its hooks too. */
+export function gitFor({ git, store }: Project, id: string): Git {
+  return git.withEnv({ [MARKER_VARIABLE]: runMarker(store.dir, id) });
+}

@@ -1,0 +1,72 @@
+import { requireTrust } from '../governance/trust.ts';
+import { formatId } from '../model/ids.ts';
+import { type Comment, type Item, MAX_BODY_BYTES } from '../model/item.ts';
+import { toUsd } from '../model/money.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Order } from '../model/run.ts';
+import { clip, normaliseText } from '../model/text.ts';
+import { branchFor } from './order.ts';
+import { fromRoot } from './places.ts';
+import { OWN_COMMENT } from './posts.ts';
+import type { Context } from './project.ts';
+import { builtIn, renderFile } from './templates.ts';
+
+const COMMENT_CHARACTERS = 20_000;
+
+/** It holds nothing that is particular to one run, so a dry run shows exactly what the agent would get. */
+export async function buildPrompt(context: Context, item: Item, order: Order, base: string): Promise<string> {
+  return renderPrompt(context, item, await commentsFromWriters(context, item.id), order, base);
+}
+
+export function renderPrompt(context: Context, item: Item, comments: Comment[], order: Order, base: string): string {
+  const { config } = context;
+  if (Buffer.byteLength(item.body) > MAX_BODY_BYTES) {
+    throw new Refusal(`The body of ${formatId(item.id)} is over the limit of 1 MB.`, 'Shorten it.');
+  }
+  const { template, append } = config.prompt;
+  // A template can run code.
+  if (template !== undefined) requireTrust(context.store, 'its prompt.template is not used');
+  const prompt = renderFile(template === undefined ? builtIn('prompt') : fromRoot(context, template), {
+    project: { name: context.name, repo: context.repo },
+    item: {
+      id: item.id,
+      ref: formatId(item.id),
+      title: item.title,
+      body: normaliseText(item.body).trim(),
+      labels: item.labels,
+      author: item.author,
+      url: item.url,
+    },
+    ...fitComments(comments),
+    complexity: order.complexity,
+    caps: { steps: order.caps.steps, budgetUsd: toUsd(order.caps.budgetMicros) },
+    continuing: order.continues !== null,
+    branch: branchFor(config, item.id),
+    base,
+    commands: config.commands,
+    prompt: config.prompt,
+  });
+  return `${[prompt.trim(), append?.trim() ?? ''].join('\n\n').trim()}\n`;
+}
+
+async function commentsFromWriters({ tracker }: Context, id: string): Promise<Comment[]> {
+  const comments = (await tracker.comments(id)).filter(({ body }) => !body.includes(OWN_COMMENT));
+  const writers = new Set<string>();
+  for (const author of new Set(comments.map((comment) => comment.author))) {
+    if (await tracker.hasWriteAccess(author)) writers.add(author);
+  }
+  return comments.filter(({ author }) => writers.has(author));
+}
+
+/** The newest that fit, in the order in which they were written. */
+function fitComments(all: Comment[]): { comments: Comment[]; omittedComments: number } {
+  const comments: Comment[] = [];
+  let room = COMMENT_CHARACTERS;
+  for (const comment of all.toReversed()) {
+    const body = normaliseText(comment.body).trim();
+    if (body.length > room && comments.length > 0) break;
+    comments.unshift({ ...comment, body: clip(body, room) });
+    room -= body.length;
+  }
+  return { comments, omittedComments: all.length - comments.length };
+}

@@ -1,0 +1,88 @@
+import { isAlive } from '../executors/process-table.ts';
+import { refuseIfStopped } from '../governance/latch.ts';
+import { formatId } from '../model/ids.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import { obstacleOf } from '../model/queue.ts';
+import type { Order } from '../model/run.ts';
+import type { Request } from '../store/requests.ts';
+import { replayObstacle } from './agent-plan.ts';
+import type { Placed } from './facts.ts';
+import type { Context } from './project.ts';
+import type { Round, Wait } from './start.ts';
+import { placeAfresh, requireItem } from './sync.ts';
+
+/** What passes by itself, and so is waited for. */
+const PASSING: Wait['kind'][] = ['slot', 'parked', 'taken'];
+
+/** Answers the requests of other commands, and of this one, to run an item by name. */
+export async function answerRequests(round: Round): Promise<void> {
+  const { store } = round.context;
+  for (const request of store.requests.all()) {
+    if (!isAlive(request.asker)) store.requests.remove(request.id);
+    else if (request.answer === null) {
+      await answer(round, request).catch((error: unknown) =>
+        store.requests.answer(request, { refusal: problemOf(error) }),
+      );
+    }
+  }
+}
+
+/** What an item asked for by name would wait for. Throws where it cannot be run at all. */
+export function foreseeNamed(round: Round, placed: Placed, order: Order): Wait | { kind: 'held'; text: string } | null {
+  const { context } = round;
+  refuseUnrunnable(context, placed);
+  const decision = round.foresee(placed, order, true, round.ledger());
+  const hold = 'hold' in decision ? decision.hold : null;
+  refuseIfStopped(context.store);
+  if (placed.lane === 'held') return { kind: 'held', text: placed.status.text };
+  const unplayable = replayObstacle(context, placed.item.id, order);
+  if (unplayable !== null) return { kind: 'replay', text: unplayable };
+  return hold ?? round.obstacle();
+}
+
+async function answer(round: Round, request: Request): Promise<void> {
+  const { context } = round;
+  const { store, tracker } = context;
+  if (request.tracker !== tracker.key) {
+    throw new Refusal(`The driver works on ${tracker.key}, not ${request.tracker}.`, 'Give both the same config.');
+  }
+  const ledger = round.ledger();
+  const [write] = store.outbox.pending(tracker.key, request.item);
+  if (write?.error) throw new Refusal(`A write to ${formatId(request.item)} has not landed: ${write.error}`);
+  if (write || (ledger.slotsUsed >= round.limits.slots && !ledger.stopped)) return;
+
+  const read = async (): Promise<Placed> => placeAfresh(context, await requireItem(context, request.item));
+  const placed = await read();
+  const reread = async (): Promise<Placed | null> => {
+    const now = await read();
+    const isWanted = store.requests.get(request.id) !== null && isAlive(request.asker);
+    return isWanted && foreseeNamed(round, now, request.order) === null ? now : null;
+  };
+  const admitted = ({ id }: { id: string }): void => store.requests.answer(request, { run: id });
+  const wait = foreseeNamed(round, placed, request.order);
+  if (wait === null) await round.start(placed, request.order, { named: true, reread, admitted });
+  else if (!PASSING.some((kind) => kind === wait.kind)) store.requests.answer(request, { hold: wait.text });
+}
+
+function refuseUnrunnable({ config }: Context, placed: Placed): void {
+  const { item, latestRun, openPull, lane, status } = placed;
+  const name = formatId(item.id);
+  if (latestRun && latestRun.phase !== 'ended') {
+    throw new Refusal(
+      `${name} already has a live run, ${latestRun.id}.`,
+      `Follow it with signalbox attach ${latestRun.id}.`,
+    );
+  }
+  if (item.state === 'closed') throw new Refusal(`${name} is closed.`, 'Reopen it, or file a new item.');
+  if (openPull && !openPull.draft) {
+    const pull = formatId(openPull.id);
+    throw new Refusal(
+      `${name} has an open pull request, ${pull}.`,
+      `Merge it, or run signalbox pr close ${openPull.id}.`,
+    );
+  }
+  if (lane === 'working')
+    throw new Refusal(`${name} cannot start. ${status.text}.`, `If nobody is on it, run signalbox retry ${item.id}.`);
+  const obstacle = obstacleOf({ ...placed, writes: 'landed' }, config.labels);
+  if (obstacle) throw new Refusal(`${name} cannot start. ${obstacle.text}.`, 'Settle that first.');
+}

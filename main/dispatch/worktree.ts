@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs';
+import { GitError } from '../git/git.ts';
+import { isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
+import { remoteTip } from '../git/remote.ts';
+import { inspectBranch } from '../git/shared.ts';
+import { commitSnapshot, hasNestedWork, saveCommit, snapshotTree } from '../git/snapshot.ts';
+import { Refusal } from '../model/problem.ts';
+import { canContinue, type Run, type Workspace } from '../model/run.ts';
+import { sweepRun } from './cancel.ts';
+import { type Context, gitFor, type Project } from './project.ts';
+
+/** A new worktree from the base. Whatever earlier runs of the item left is saved first. */
+export async function makeWorkspace(context: Context, run: Run): Promise<Workspace> {
+  const { store, sharedGit, forge } = context;
+  const { path, branch, baseSha } = run.workspace;
+  const git = gitFor(context, run.id);
+  if (existsSync(path)) {
+    // A driver died while making it. No agent has been in it.
+    await sweepRun(context, run);
+    await sharedGit.removeWorktree(git, path);
+  }
+  const earlierRuns = (): Run[] => store.runs.ofItem(run.tracker, run.item).filter(({ id }) => id !== run.id);
+  for (const earlier of earlierRuns()) {
+    if (earlier.workspace.kept || earlier.pruneAt !== null) await retireWorktree(context, earlier);
+  }
+
+  const { tip, checkedOut } = await inspectBranch(git, branch);
+  const localBranch = checkedOut ? `${branch}-${path.split('-').slice(-2).join('-')}` : branch;
+  const isOnRemote = forge.remote !== null && (await remoteTip(git, forge.remote, branch)) !== null;
+  const leaseSha = isOnRemote && forge.remote !== null ? await sharedGit.fetch(git, forge.remote, branch) : null;
+  for (const sha of new Set([checkedOut ? null : tip, leaseSha])) {
+    if (sha === null || (await isAncestor(git, sha, baseSha))) continue;
+    const owner = earlierRuns().find(({ workspace }) => workspace.resultSha === sha) ?? run;
+    noteSaved(context, [owner.id, run.id], await saveCommit(git, owner.id, sha));
+  }
+
+  await sharedGit.addWorktree(git, path, baseSha, localBranch);
+  // With no remote, the branch in the worktree is the one that is published.
+  return { ...run.workspace, branch: forge.remote === null ? localBranch : branch, localBranch, leaseSha };
+}
+
+/** The kept worktree of the run that this one continues. */
+export function inheritWorkspace(earlier: Run | null): Workspace {
+  if (!earlier || !canContinue(earlier) || !existsSync(earlier.workspace.path)) {
+    throw new Refusal('The worktree to go on in is gone.', 'Retry from scratch.');
+  }
+  const { workspace } = earlier;
+  return { ...workspace, leaseSha: earlier.pull === null ? workspace.leaseSha : workspace.resultSha, resultSha: null };
+}
+
+/**
+ * Saves what a run left unpublished to a ref, then removes its worktree. One whose work cannot all be saved stays
+ * on disk for good.
+ */
+export async function retireWorktree(project: Project, run: Run): Promise<void> {
+  const { store, git, sharedGit } = project;
+  const { path, kept, localBranch, baseSha } = run.workspace;
+  let isSafe = true;
+  try {
+    if (kept) isSafe = await saveWork(project, run);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    isSafe = false;
+  }
+  if (isSafe) {
+    await sharedGit.removeWorktree(git, path);
+    if (!store.pulls.openOfItem(run.tracker, run.item)) await sharedGit.deleteBranch(git, localBranch, baseSha);
+  }
+  store.runs.update(run.id, ({ workspace }) => ({ pruneAt: null, workspace: { ...workspace, kept: !isSafe } }));
+}
+
+/** False where there is work that a ref cannot hold. */
+async function saveWork(project: Project, run: Run): Promise<boolean> {
+  const { path, localBranch, baseSha, baselineTree, resultSha: published } = run.workspace;
+  const { git, store } = project;
+  const tip = await resolveCommit(git, `refs/heads/${localBranch}`);
+  let sha = tip;
+  let isWhole = true;
+  if (existsSync(path)) {
+    const worktree = git.inWorktree(path);
+    const parents = [(await resolveCommit(worktree, 'HEAD')) ?? [], tip ?? []].flat();
+    const tree = await snapshotTree(worktree);
+    const holdsOnlySetup = tree === baselineTree && parents.every((parent) => parent === baseSha);
+    sha = await commitSnapshot(git, holdsOnlySetup ? await treeOf(git, baseSha) : tree, parents);
+    isWhole = !(await hasNestedWork(worktree, baseSha, tree));
+  }
+  if (sha !== null && sha !== baseSha && (sha !== published || run.pull === null)) {
+    noteSaved(project, [run.id], await saveCommit(git, run.id, sha));
+  }
+  if (run.pull === null)
+    store.runs.update(run.id, ({ workspace }) => ({ workspace: { ...workspace, resultSha: sha } }));
+  return isWhole;
+}
+
+function noteSaved({ store }: Project, runs: string[], ref: string): void {
+  for (const id of runs) {
+    store.runs.update(id, ({ workspace }) => ({
+      workspace: { ...workspace, savedRefs: [...new Set([...workspace.savedRefs, ref])] },
+    }));
+  }
+}

@@ -1,0 +1,96 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Git, GitError } from './git.ts';
+import { copyIncludedFiles } from './include.ts';
+import { NETWORK } from './remote.ts';
+
+const TRIES = 3;
+
+/**
+ * The commands that change what all worktrees share. Git fails on its own locks when these run side by side, so
+ * they take turns. Only the driver calls them, which makes one queue in one process enough.
+ */
+export class SharedGit {
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  /** Fetches into a ref of Signalbox's own, so that the operator's `git status` reads as before. */
+  fetch(git: Git, remote: string, branch: string): Promise<string> {
+    const ref = 'refs/signalbox/fetched';
+    const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
+    return this.#inTurn(async () => {
+      await git.run(['fetch', ...quietly, '--refmap=', remote, `+refs/heads/${branch}:${ref}`], NETWORK);
+      return git.text(['rev-parse', ref]);
+    });
+  }
+
+  /** Checks `sha` out at `path`, on `branch` (which is reset) or detached. */
+  async addWorktree(git: Git, path: string, sha: string, branch: string | null): Promise<void> {
+    makeIgnoredFolder(dirname(path));
+    const head = branch === null ? ['--detach'] : ['--no-track', '-B', branch];
+    await this.#inTurn(() =>
+      retried(() => git.run(['worktree', 'add', '--quiet', '--no-checkout', ...head, path, sha])),
+    );
+    const worktree = git.inWorktree(path);
+    await worktree.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+    if (existsSync(join(path, '.gitmodules'))) {
+      await this.#inTurn(() => retried(() => worktree.run(['submodule', '--quiet', 'init'])));
+      await worktree.run(['submodule', '--quiet', 'update', '--init', '--recursive']);
+    }
+    await copyIncludedFiles(git, worktree);
+  }
+
+  /** Deletes it without a look. The caller has saved whatever matters. */
+  async removeWorktree(git: Git, path: string): Promise<void> {
+    await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    // 128: it was never registered. `worktree prune` is not used, since it would touch the operator's own too.
+    await this.#inTurn(() => git.run(['worktree', 'remove', '--force', '--force', path], { tolerate: [128] }));
+  }
+
+  /** Does nothing if the branch has moved from `sha` or is checked out. */
+  async deleteBranch(git: Git, branch: string, sha: string): Promise<void> {
+    const { tip, checkedOut } = await inspectBranch(git, branch);
+    if (tip === sha && !checkedOut)
+      await this.#inTurn(() => git.run(['update-ref', '-d', `refs/heads/${branch}`, sha]));
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const turn = this.#lastTurn.then(work, work);
+    this.#lastTurn = turn;
+    return turn;
+  }
+}
+
+export async function inspectBranch(git: Git, branch: string): Promise<{ tip: string | null; checkedOut: boolean }> {
+  const text = await git.text([
+    'for-each-ref',
+    '--format=%(refname) %(objectname) %(worktreepath)',
+    `refs/heads/${branch}`,
+  ]);
+  const [, tip = null, path = ''] =
+    text
+      .split('\n')
+      .map((line) => line.split(' '))
+      .find(([ref]) => ref === `refs/heads/${branch}`) ?? [];
+  return { tip, checkedOut: path !== '' };
+}
+
+/** The operator's or an agent's own git may hold a lock for a moment. */
+async function retried(work: () => Promise<unknown>): Promise<void> {
+  for (let attempt = 1; ; attempt += 1) {
+    try {
+      await work();
+      return;
+    } catch (error) {
+      if (!(error instanceof GitError) || attempt === TRIES) throw error;
+      await delay(200 * attempt);
+    }
+  }
+}
+
+/** Inside the repository, a folder of worktrees would otherwise show in `git status`. */
+function makeIgnoredFolder(dir: string): void {
+  mkdirSync(dir, { recursive: true });
+  if (!existsSync(join(dir, '.gitignore'))) writeFileSync(join(dir, '.gitignore'), '*\n');
+}
