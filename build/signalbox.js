@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+// The package's bin. It imports nothing of Signalbox until it knows that this Node can run it.
+import { spawn } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+
+const NEEDED = 24;
+const cli = new URL('../out/main/cli.js', import.meta.url);
+
+if (Number(process.versions.node.split('.')[0]) >= NEEDED) await import(cli.href);
+else runOn(bundledNode());
+
+/** @returns {string} */
+function bundledNode() {
+  try {
+    return createRequire(import.meta.url).resolve(process.platform === 'win32' ? 'node/bin/node.exe' : 'node/bin/node');
+  } catch {
+    console.error(`Signalbox needs Node ${NEEDED}. This is ${process.version}, and its own copy was not installed.`);
+    console.error(`Use Node ${NEEDED} or later, or install again without --ignore-scripts or --omit=optional.`);
+    return process.exit(2);
+  }
+}
+
+/** @param {string} node @returns {void} */
+function runOn(node) {
+  // The child watches the channel, and ends if this process is killed.
+  const child = spawn(node, [fileURLToPath(cli), ...process.argv.slice(2)], { stdio: [0, 1, 2, 'ipc'] });
+  for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']))
+    process.on(signal, () => child.kill(signal));
+  child.on('exit', (code) => process.exit(code ?? 130));
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { stopFleet } from '../dispatch/cancel.ts';
+import { previewHarness } from '../engine/forecast.ts';
+import { landWrites } from '../engine/landing.ts';
+import { overviewOf } from '../engine/overview.ts';
+import { clearLatch } from '../governance/latch.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import { byId, harnessInput, operatorProcedure, procedure } from './procedure.ts';
+
+export const fleet = {
+  overview: procedure.handler(({ context }) => overviewOf(context.engine)),
+
+  preview: procedure
+    .input(harnessInput)
+    .handler(async ({ context, input }) => previewHarness(await context.engine.connect(), input.harness)),
+
+  pause: procedure.handler(({ context: { engine } }) => {
+    // A fault's explanation is kept.
+    if (engine.store.settings.get('pause')?.by !== 'fault') engine.store.settings.set('pause', { by: 'operator' });
+  }),
+
+  stop: procedure.handler(async ({ context: { engine } }) => {
+    let last: number | null = null;
+    const stopping = stopFleet(engine, (alive) => {
+      if (alive !== last) engine.store.notify();
+      last = alive;
+    });
+    engine.stopping = stopping;
+    try {
+      return await stopping;
+    } finally {
+      if (engine.stopping === stopping) engine.stopping = null;
+    }
+  }),
+
+  resume: operatorProcedure.handler(async ({ context: { engine } }) => {
+    const { store, clock } = engine;
+    // A sweep that is still going would take the first new runs with it.
+    await engine.stopping;
+    store.transaction(() => {
+      store.settings.set('pause', null);
+      store.settings.set('resumedAt', clock());
+      store.settings.increment('syncWanted');
+    });
+    clearLatch(store);
+  }),
+
+  /** Going live pauses dispatch, so that nothing is spent before the operator has seen what would start. */
+  setHarness: operatorProcedure.input(harnessInput).handler(({ context: { engine }, input: { harness } }) => {
+    const { store } = engine;
+    store.transaction(() => {
+      if (harness === 'live' && store.settings.get('pause')?.by !== 'fault')
+        store.settings.set('pause', { by: 'operator' });
+      store.settings.set('harness', harness);
+    });
+  }),
+
+  trust: operatorProcedure.handler(({ context: { engine } }) => {
+    // With a broken config the operator has not been shown what they are trusting.
+    const { problem } = engine.configSource.peek();
+    if (problem) throw new Refusal(problem.message, problem.fix);
+    engine.store.settings.set('trusted', true);
+    engine.store.settings.increment('syncWanted');
+  }),
+
+  sync: procedure.handler(({ context: { engine } }) => {
+    engine.store.outbox.resetBackoff();
+    engine.store.settings.increment('syncWanted');
+  }),
+
+  /** Tries the waiting tracker writes now. Returns why some have not landed, or null. */
+  landWrites: procedure.handler(async ({ context: { engine } }): Promise<string | null> => {
+    if (engine.store.outbox.isEmpty()) return null;
+    try {
+      const [stuck] = await landWrites(await engine.connect());
+      return stuck ? (stuck.error ?? 'The driver is still sending them.') : null;
+    } catch (error) {
+      return problemOf(error).message;
+    }
+  }),
+
+  resolveWrite: operatorProcedure
+    .input(byId.extend({ action: z.enum(['retry', 'drop']) }))
+    .handler(async ({ context: { engine }, input }) => {
+      const { store, tracker } = await engine.connect();
+      const write = store.outbox.pending(tracker.key).find(({ id, refused }) => refused && String(id) === input.id);
+      if (!write) throw new Refusal(`There is no refused write ${input.id}.`, 'See signalbox status.');
+      if (input.action === 'retry') store.outbox.retryNow(write.id);
+      else store.outbox.remove(write.id);
+    }),
+};

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import {
+  addItem,
+  closeItem,
+  prioritiseItem,
+  queueItem,
+  relabelItem,
+  reorderItem,
+  unmarkItem,
+} from '../dispatch/item-actions.ts';
+import type { Context } from '../dispatch/project.ts';
+import { retryPublishing } from '../dispatch/publish.ts';
+import { requireItem } from '../dispatch/sync.ts';
+import { boardCards, doneCards } from '../engine/board.ts';
+import type { Engine } from '../engine/engine.ts';
+import { connectAfterWrites } from '../engine/landing.ts';
+import { findRun, isRunId } from '../engine/run-views.ts';
+import { refuseInsideRun } from '../governance/trust.ts';
+import { parseId } from '../model/ids.ts';
+import { hasLabel, moveToPriority } from '../model/labels.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import type { ItemView } from '../model/views.ts';
+import { byId, capsInput, operatorProcedure, procedure } from './procedure.ts';
+
+const byIds = z.object({ ids: z.array(z.string()) });
+const labels = z.array(z.string().trim().min(1, 'A label cannot be empty')).default([]);
+const priority = z.int().min(0).nullable();
+
+export const items = {
+  board: procedure.handler(async ({ context }) => boardCards(await context.engine.connect())),
+  done: procedure.handler(async ({ context }) => doneCards(await context.engine.connect())),
+  list: procedure.handler(async ({ context }) => (await context.engine.connect()).tracker.listOpen()),
+
+  show: procedure.input(byId).handler(async ({ context: { engine }, input }) => {
+    const context = await engine.connect();
+    return itemView(context, parseId(input.id, context.repo));
+  }),
+
+  add: procedure
+    .input(
+      z.object({
+        title: z.string(),
+        body: z.string().default(''),
+        labels,
+        ready: z.boolean().optional(),
+        priority: priority.optional(),
+      }),
+    )
+    .handler(async ({ context: { engine }, input }): Promise<ItemView> => {
+      const context = await engine.connect();
+      const names = context.config.labels;
+      const all = [
+        ...input.labels,
+        ...(input.ready ? [names.ready] : []),
+        ...moveToPriority([], input.priority ?? null, names).add,
+      ];
+      // An agent may file an item. Marking it ready would spend money.
+      if (hasLabel(all, names.ready)) refuseInsideRun(engine.env);
+      return { ...(await addItem(context, { ...input, labels: all })), comments: [] };
+    }),
+
+  label: operatorProcedure.input(byId.extend({ add: labels, remove: labels })).handler(({ context, input }) =>
+    onItem(context.engine, input.id, async (connected, id) => {
+      await relabelItem(connected, id, () => input);
+      return itemView(connected, id);
+    }),
+  ),
+
+  close: operatorProcedure
+    .input(byId.extend({ reason: z.enum(['completed', 'not_planned']) }))
+    .handler(({ context, input }) =>
+      onItem(context.engine, input.id, async (connected, id) => {
+        await closeItem(connected, id, input.reason);
+        return itemView(connected, id);
+      }),
+    ),
+
+  mark: operatorProcedure
+    .input(byIds)
+    .handler(({ context, input }) =>
+      onEach(context.engine, input.ids, (connected, id) => queueItem(connected, id, 'scratch')),
+    ),
+
+  unmark: operatorProcedure.input(byIds).handler(({ context, input }) => onEach(context.engine, input.ids, unmarkItem)),
+
+  prioritise: operatorProcedure
+    .input(byIds.extend({ priority }))
+    .handler(({ context, input }) =>
+      onEach(context.engine, input.ids, (connected, id) => prioritiseItem(connected, id, input.priority)),
+    ),
+
+  reorder: operatorProcedure
+    .input(byId.extend({ before: z.string().nullable() }))
+    .handler(({ context, input }) =>
+      onItem(context.engine, input.id, (connected, id) => reorderItem(connected, id, input.before)),
+    ),
+
+  /** For finished work that waits to be published, it is the publishing that is retried: `publishing` names the run. */
+  retry: operatorProcedure
+    .input(byIds.extend({ mode: z.enum(['scratch', 'continue']), ...capsInput.shape }))
+    .handler(({ context, input }) =>
+      onEach(context.engine, input.ids, async (connected, item) => {
+        const run = connected.store.runs.latestOfItem(connected.tracker.key, item);
+        if (run && retryPublishing(connected, run.id)) return { item, publishing: run.id };
+        await queueItem(connected, item, input.mode, input);
+        return { item, publishing: null };
+      }),
+    ),
+};
+
+async function itemView(context: Context, id: string): Promise<ItemView> {
+  return { ...(await requireItem(context, id)), comments: await context.tracker.comments(id) };
+}
+
+async function onItem<Result>(
+  engine: Engine,
+  typed: string,
+  act: (context: Context, id: string) => Promise<Result>,
+): Promise<Result> {
+  const id = isRunId(typed) ? (await findRun(engine, typed)).item : parseId(typed, (await engine.connect()).repo);
+  return act(await connectAfterWrites(engine, id), id);
+}
+
+/** One item's failure does not keep the action from the others. */
+async function onEach<Result>(
+  engine: Engine,
+  ids: string[],
+  act: (context: Context, id: string) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const failures: unknown[] = [];
+  for (const id of ids) {
+    await onItem(engine, id, act).then(
+      (result) => results.push(result),
+      (error: unknown) => failures.push(error),
+    );
+  }
+  if (failures.length === 0) return results;
+  const messages = new Set(failures.map((error) => problemOf(error).message));
+  const done = results.length === 0 ? [] : [`The other ${results.length} went through.`];
+  throw new Refusal([...messages, ...done].join('\n'), problemOf(failures[0]).fix);
+}

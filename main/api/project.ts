@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { parseTypedValue } from '../config/file.ts';
+import { LEAVES, valueAt } from '../config/keys.ts';
+import type { Layer } from '../config/layers.ts';
+import { isReserved } from '../config/reserved.ts';
+import { trackerTypeOf } from '../engine/connect.ts';
+import { diagnose } from '../engine/doctor.ts';
+import { initProject } from '../engine/init.ts';
+import { findRemote } from '../git/remote.ts';
+import { Refusal } from '../model/problem.ts';
+import { RUNNERS } from '../runners/registry.ts';
+import { operatorProcedure, procedure } from './procedure.ts';
+
+interface Setting {
+  key: string;
+  /** Null where it is unset, and what applies depends on the item or the repository. */
+  value: unknown;
+  layer: Layer;
+  hasEffect: boolean;
+}
+
+export const project = {
+  init: operatorProcedure
+    .input(z.object({ tracker: z.enum(['local', 'github', 'gitea', 'linear']).optional(), live: z.boolean() }))
+    .handler(({ context, input }) => initProject(context.engine, input)),
+
+  doctor: procedure.handler(({ context }) => diagnose(context.engine)),
+
+  settings: procedure.handler(async ({ context: { engine } }): Promise<Setting[]> => {
+    const { config, layers } = engine.configSource.layered();
+    const remote = await findRemote(engine.git);
+    const derived: Record<string, unknown> = {
+      'project.repo': remote?.repo,
+      'tracker.type': trackerTypeOf(config, remote),
+      'agent.model': RUNNERS.find(({ name }) => name === config.agent.runner)?.defaultModel,
+    };
+    return [...LEAVES.keys()].map((key) => ({
+      key,
+      value: valueAt(config, key) ?? derived[key] ?? null,
+      layer: layers.get(key) ?? 'default',
+      hasEffect: !isReserved(key),
+    }));
+  }),
+
+  /** Sets a runtime override from typed text, or with null reverts it. */
+  override: operatorProcedure
+    .input(z.object({ key: z.string(), value: z.string().nullable() }))
+    .handler(({ context: { engine }, input: { key, value } }) => {
+      const { store } = engine;
+      store.transaction(() => {
+        const { [key]: earlier, ...others } = store.settings.get('overrides') ?? {};
+        if (value === null && earlier === undefined)
+          throw new Refusal(`${key} has no override.`, 'See signalbox config.');
+        store.settings.set(
+          'overrides',
+          value === null ? others : { ...others, [key]: parseTypedValue(key, value, key) },
+        );
+        store.settings.increment('syncWanted');
+      });
+    }),
+};

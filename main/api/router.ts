@@ -1,0 +1,32 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { fleet } from './fleet.ts';
+import { items } from './items.ts';
+import { procedure } from './procedure.ts';
+import { project } from './project.ts';
+import { pulls } from './pulls.ts';
+import { runs } from './runs.ts';
+import { work } from './work.ts';
+
+export type { ApiContext } from './procedure.ts';
+
+const CHANGE_GAP_MS = 100;
+
+/** Yields at once, and then after anything has changed, in any process. Changes in quick succession are one. */
+const changes = procedure.handler(async function* ({ context: { engine }, signal }) {
+  let next = Promise.withResolvers<void>();
+  const unsubscribe = engine.store.onChange(() => next.resolve());
+  signal?.addEventListener('abort', () => next.resolve());
+  try {
+    for (let count = 0; !signal?.aborted; count += 1) {
+      yield count;
+      await Promise.all([next.promise, delay(CHANGE_GAP_MS)]);
+      next = Promise.withResolvers();
+    }
+  } finally {
+    unsubscribe();
+  }
+});
+
+export const router = { changes, fleet, items, project, pulls, runs, work };
+
+export type Router = typeof router;

@@ -1,0 +1,93 @@
+import { createInterface } from 'node:readline/promises';
+import { type Command, Option } from 'commander';
+import { showValue } from '../../config/file.ts';
+import { HOW_TO_GO_LIVE } from '../../dispatch/agent-plan.ts';
+import type { TrackerType } from '../../engine/connect.ts';
+import { Refusal } from '../../model/problem.ts';
+import { addCommand, addGroup, EXIT, inProject, type Shell } from '../command.ts';
+import { indent, table } from '../terminal.ts';
+
+interface InitOptions {
+  tracker?: TrackerType;
+  live?: boolean;
+  yes?: boolean;
+}
+
+export function addSetupCommands(program: Command): void {
+  addCommand(program, 'init', 'write signalbox.toml, create the labels and trust this project', 'signalbox init --live')
+    .addOption(new Option('--tracker <type>', 'where the items are').choices(['local', 'github', 'gitea', 'linear']))
+    .option('--live', 'run real agents on this machine, which spends money')
+    .option('--yes', 'do not ask')
+    .action((options: InitOptions, command: Command) => inProject(command, (shell) => init(shell, options)));
+
+  addCommand(
+    program,
+    'doctor',
+    'check git, the agent, credentials and the tracker, naming each fix',
+    'signalbox doctor',
+  ).action((_: unknown, command: Command) =>
+    inProject(command, async ({ api, terminal }) => {
+      const checks = await api.project.doctor();
+      const ok = checks.every(({ status }) => status !== 'failed');
+      const lines = checks.map(({ status, name, message, fix }) => {
+        const more = fix === null ? '' : `\n${indent(`Fix: ${fix}`)}`;
+        return `${status.padEnd(8)}${name.padEnd(13)}${message}${more}`;
+      });
+      terminal.result({ ok, checks }, lines);
+      return ok ? EXIT.fine : EXIT.trouble;
+    }),
+  );
+
+  const config = addGroup(program, 'config', 'show each setting and the layer that it comes from', 'signalbox config');
+  config.action((_: unknown, command: Command) => inProject(command, (shell) => showSettings(shell)));
+  addCommand(
+    config,
+    'set <key> <value>',
+    'override a setting on this machine',
+    'signalbox config set parallel.max_workers 4',
+  ).action((key: string, value: string, _: unknown, command: Command) =>
+    inProject(command, (shell) => override(shell, key, value)),
+  );
+  addCommand(config, 'unset <key>', 'revert an override', 'signalbox config unset parallel.max_workers').action(
+    (key: string, _: unknown, command: Command) => inProject(command, (shell) => override(shell, key, null)),
+  );
+}
+
+async function init({ api, terminal }: Shell, { tracker, live = false, yes = false }: InitOptions): Promise<void> {
+  const { trustCovers } = await api.fleet.overview();
+  if (trustCovers.length > 0) {
+    terminal.progress(`Trusting this project puts these into effect:\n${indent(trustCovers.join('\n'))}`);
+    if (!yes && process.stdin.isTTY && !(await confirm('Trust it? [y/N] '))) throw new Refusal('Nothing was changed.');
+  }
+  const done = await api.project.init({ tracker, live });
+  terminal.result(
+    done,
+    `${done.created ? 'Wrote' : 'Kept'} ${done.config}. The project is trusted, and its tracker is ${done.tracker}.`,
+    done.labelsCreated.length > 0 ? `Created the labels ${done.labelsCreated.join(', ')}.` : [],
+    done.harness === 'live' ? 'Runs are live: they spend money.' : `Runs are replayed. ${HOW_TO_GO_LIVE}`,
+    'Next: signalbox doctor, then signalbox issue add --title "…" --label ready, then signalbox run.',
+  );
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y(es)?$/i.test((await prompt.question(question).finally(() => prompt.close())).trim());
+}
+
+async function override(shell: Shell, key: string, value: string | null): Promise<void> {
+  shell.engine.configSource.get();
+  await shell.api.project.override({ key, value });
+  await showSettings(shell, key);
+}
+
+async function showSettings({ api, terminal }: Shell, only?: string): Promise<void> {
+  const settings = (await api.project.settings()).filter(({ key }) => only === undefined || key === only);
+  const rows = settings
+    .filter(({ hasEffect, layer }) => hasEffect || layer !== 'default')
+    .map(({ key, value, layer, hasEffect }) => [
+      key,
+      layer,
+      `${value === null ? '(unset)' : showValue(value)}${hasEffect ? '' : '  (no effect in this version)'}`,
+    ]);
+  terminal.result(settings, table(rows));
+}

@@ -1,0 +1,52 @@
+import { execa } from 'execa';
+import { PACKAGE_ROOT } from '../config/installation.ts';
+import { Refusal } from '../model/problem.ts';
+import { firstLine, tail } from '../model/text.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
+import type { Terminal } from './terminal.ts';
+
+const IN_A_TERMINAL = 'Everything also works in a terminal: see signalbox --help.';
+/** A window that fails this soon never opened. */
+const START_MS = 15 * SECOND;
+
+/** There is no display, or Electron is not to be had or will not start. */
+export class NoWindow extends Refusal {}
+
+/** Opens the desktop console and waits until it is closed. */
+export async function openWindow(project: string | null, env: NodeJS.ProcessEnv, terminal: Terminal): Promise<void> {
+  if (process.platform === 'linux' && !env.DISPLAY && !env.WAYLAND_DISPLAY) {
+    throw new NoWindow('There is no display to open a window on.', IN_A_TERMINAL);
+  }
+  terminal.progress('Opening the console. The first time, this downloads Electron.');
+  const electron = await findElectron(env);
+  // Chromium does not start its sandbox as root.
+  const args = [
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    PACKAGE_ROOT,
+    ...(project === null ? [] : ['--project', project]),
+  ];
+  const { failed, durationMs, stderr, shortMessage } = await execa(electron, args, {
+    env: { ...env, ELECTRON_RUN_AS_NODE: undefined },
+    extendEnv: false,
+    stdin: 'ignore',
+    stdout: 'ignore',
+    reject: false,
+  });
+  if (!failed) return;
+  const output = tail(stderr.trim(), 1000) || shortMessage;
+  throw durationMs < START_MS
+    ? new NoWindow(`Electron could not start: ${output}`, IN_A_TERMINAL)
+    : new Refusal(`The console crashed: ${output}`);
+}
+
+/** In a process of its own, because the package prints on stdout while it downloads. */
+async function findElectron(env: NodeJS.ProcessEnv): Promise<string> {
+  const options = { cwd: PACKAGE_ROOT, env, extendEnv: false, reject: false, timeout: 10 * MINUTE } as const;
+  const { failed, stdout, stderr } = await execa(process.execPath, ['--print', 'require("electron")'], options);
+  if (failed)
+    throw new NoWindow(
+      `Electron could not be downloaded: ${firstLine(/^\w*Error.*/m.exec(stderr)?.[0] ?? stderr)}`,
+      IN_A_TERMINAL,
+    );
+  return stdout.trim().split('\n').at(-1) ?? '';
+}

@@ -1,0 +1,70 @@
+import { formatId } from '../model/ids.ts';
+import { formatMoney, toUsd } from '../model/money.ts';
+import { attemptCount, costOf, type Run } from '../model/run.ts';
+import { plural } from '../model/text.ts';
+import { EXIT, type ExitCode } from './command.ts';
+import { indent } from './terminal.ts';
+
+/** A run as scripts see it. */
+export function runJson(run: Run): Record<string, unknown> {
+  const { id, item, purpose, outcome, reason, progress, workspace } = run;
+  const cost = costOf(progress);
+  return {
+    id,
+    item,
+    purpose,
+    outcome,
+    reason: reason ?? (run.publishFailure && 'publish_failed'),
+    costUsd: cost === null ? null : toUsd(cost),
+    steps: progress.steps,
+    attempts: attemptCount(progress),
+    branch: workspace.branch,
+    worktree: workspace.path,
+    worktreeKept: workspace.kept,
+    savedRefs: workspace.savedRefs,
+    title: run.title,
+    phase: run.phase,
+    detail: run.publishFailure?.output ?? run.detail,
+    harness: run.harness,
+    ...run.route,
+    billing: run.billing,
+    capUsd: toUsd(run.caps.budgetMicros),
+    maxSteps: run.caps.steps,
+    tokens: progress.tokens,
+    pr: run.pull,
+    logs: run.folder,
+    createdAt: new Date(run.createdAt).toISOString(),
+    endedAt: run.endedAt === null ? null : new Date(run.endedAt).toISOString(),
+  };
+}
+
+export function runState(run: Run): string {
+  if (run.outcome) return run.outcome.replace('_', ' ');
+  return run.phase === 'publishing' && run.publishFailure ? 'not published' : run.phase;
+}
+
+export function runCost({ progress, harness, billing }: Run): string {
+  const note = harness === 'replay' ? ' replayed' : billing === 'subscription' ? ' at list price' : '';
+  return `${progress.unmetered ? 'unmetered' : formatMoney(progress.costMicros)}${note}`;
+}
+
+/** How a run came out, and what to do next. */
+export function describeRun(run: Run): string[] {
+  const { workspace, progress } = run;
+  const details = [
+    run.pull &&
+      `${run.outcome === 'rescued' ? 'Draft pull request' : 'Pull request'} ${formatId(run.pull)}, on ${workspace.branch}`,
+    run.publishFailure?.output ?? run.detail,
+    run.phase === 'publishing' && `The work is finished and waits to be published: signalbox retry ${run.item}`,
+    workspace.kept && run.outcome !== 'completed' && run.outcome !== 'no_changes' && `Worktree: ${workspace.path}`,
+  ];
+  return [
+    `${run.id} ${formatId(run.item)} ${runState(run)} · ${runCost(run)} · ${plural(progress.steps, 'step')} · ${run.title}`,
+    ...details.flatMap((detail) => (detail ? indent(detail) : [])),
+  ];
+}
+
+export function exitCodeFor(runs: Run[]): ExitCode {
+  if (runs.some(({ outcome }) => outcome === 'refused')) return EXIT.couldNotRun;
+  return runs.every(({ outcome }) => outcome === 'completed' || outcome === 'no_changes') ? EXIT.fine : EXIT.trouble;
+}

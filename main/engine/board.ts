@@ -1,0 +1,69 @@
+import { type Placed, placeItems, placeOpenItems } from '../dispatch/facts.ts';
+import type { Context } from '../dispatch/project.ts';
+import { foreseeQueue } from '../dispatch/queue.ts';
+import { Round } from '../dispatch/start.ts';
+import { epicOf, priorityOf } from '../model/labels.ts';
+import { problemOf } from '../model/problem.ts';
+import { canContinue, costOf } from '../model/run.ts';
+import type { Card, Note } from '../model/views.ts';
+import { type Driving, drivingTerms } from './overview.ts';
+
+const DONE_SHOWN = 50;
+
+/** Every open item, in queue order, each with what is happening to it or why it waits. */
+export function boardCards(context: Context, driving: Omit<Driving, 'isPinned'> = drivingTerms(context)): Card[] {
+  const placed = placeOpenItems(context);
+  const waits = queueWaits(context, placed, driving);
+  return placed.map((entry) => toCard(context, entry, waits.get(entry) ?? entry.status));
+}
+
+export async function doneCards(context: Context): Promise<Card[]> {
+  const closed = (await context.tracker.listClosed(DONE_SHOWN)).map((item) => ({ ...item, dependsOn: [] }));
+  const cards = placeItems(context, closed, []).map((entry) => toCard(context, entry, entry.status));
+  return cards.filter(({ lane }) => lane === 'done').sort((a, b) => b.since - a.since);
+}
+
+function queueWaits(
+  context: Context,
+  placed: Placed[],
+  { harness, workers, startProblem }: Omit<Driving, 'isPinned'>,
+): Map<Placed, Note> {
+  const waiting = (text: string): Note => ({ kind: 'waiting', text });
+  try {
+    const prospects = [...foreseeQueue(new Round(context, workers), placed, harness)];
+    return new Map(
+      prospects.flatMap(({ placed: entry, wait }) => {
+        const text = wait?.text ?? startProblem?.message;
+        return text === undefined ? [] : [[entry, waiting(text)]];
+      }),
+    );
+  } catch (error) {
+    // A route or a cassette that cannot be used. It keeps the queue from starting, not the board from showing.
+    return new Map(
+      placed.filter(({ eligible }) => eligible).map((entry) => [entry, waiting(problemOf(error).message)]),
+    );
+  }
+}
+
+function toCard({ config }: Context, { item, lane, latestRun: run, openPull: pull }: Placed, note: Note): Card {
+  const sinceRun = run && (lane === 'working' ? run.createdAt : run.endedAt);
+  return {
+    id: item.id,
+    title: item.title,
+    lane,
+    priority: priorityOf(item.labels, config.labels),
+    labels: item.labels,
+    epic: epicOf(item.labels, config.labels),
+    since: (['working', 'review', 'needs_help'].includes(lane) ? sinceRun : null) ?? item.updatedAt,
+    note,
+    run: run && {
+      id: run.id,
+      live: run.phase !== 'ended',
+      harness: run.harness,
+      costMicros: costOf(run.progress),
+      caps: run.caps,
+      canContinue: canContinue(run),
+    },
+    pull: pull && { id: pull.id, draft: pull.draft, url: pull.url },
+  };
+}

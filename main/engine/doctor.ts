@@ -1,0 +1,149 @@
+import { execa } from 'execa';
+import { isReserved, refuseMissingProtections } from '../config/reserved.ts';
+import { HOW_TO_GO_LIVE } from '../dispatch/agent-plan.ts';
+import { defaultCaps, makeOrder } from '../dispatch/order.ts';
+import { diskShortage } from '../dispatch/places.ts';
+import type { Context, Project } from '../dispatch/project.ts';
+import { renderPrompt } from '../dispatch/prompt.ts';
+import { Round } from '../dispatch/start.ts';
+import { refuseImpossibleCap } from '../governance/admission.ts';
+import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import { isTrusted, requireTrust } from '../governance/trust.ts';
+import type { Item } from '../model/item.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import type { Route } from '../model/run.ts';
+import { firstLine } from '../model/text.ts';
+import { SECOND } from '../model/time.ts';
+import { allowedEnvironment, isNeverPassed } from '../runners/environment.ts';
+import { priceBookFor } from '../runners/pricing.ts';
+import { locateProgram } from '../runners/program.ts';
+import { runnerNamed } from '../runners/registry.ts';
+import { resolveRoute } from '../runners/route.ts';
+
+export interface Finding {
+  name: string;
+  status: 'ok' | 'warning' | 'failed';
+  message: string;
+  fix: string | null;
+}
+
+/** Checks what a live run needs, by the code that a run uses. Throws only where the config cannot be read. */
+export async function diagnose(project: Project): Promise<Finding[]> {
+  const { store, env, git, configSource } = project;
+  const { config, layers } = configSource.layered();
+  const findings: Finding[] = [];
+  const check = async (
+    name: string,
+    look: () => Promise<string> | string,
+    severity: Finding['status'] = 'failed',
+  ): Promise<void> => {
+    try {
+      findings.push({ name, status: 'ok', message: await look(), fix: null });
+    } catch (error) {
+      findings.push({ name, status: severity, ...problemOf(error) });
+    }
+  };
+  const harness = harnessInForce(store, pinnedHarness(undefined, env));
+
+  await check('git', () => git.text(['--version']));
+  await check('identity', async () => {
+    const { stdout, exitCode } = await git.run(['var', 'GIT_COMMITTER_IDENT'], { tolerate: [128] });
+    if (exitCode !== 0)
+      throw new Refusal('Git does not know who commits.', 'Set user.name and user.email with git config.');
+    return stdout.replace(/> .*/, '>');
+  });
+  await check('trust', () => (requireTrust(store, 'nothing is run in it'), 'trusted'));
+  await check(
+    'harness',
+    () => (harness === 'live' ? 'live' : refuse('Replay: no agent runs, and nothing is spent.', HOW_TO_GO_LIVE)),
+    'warning',
+  );
+  await check(
+    'protections',
+    () => (refuseMissingProtections(config), 'no sandbox: agents run on this machine, as you'),
+  );
+  const idle = [...layers.keys()].filter(isReserved);
+  const withheld = config.agent.pass_env.filter(isNeverPassed);
+  if (idle.length > 0)
+    await check('config', () => refuse(`No effect in this version: ${idle.join(', ')}.`, null), 'warning');
+  if (withheld.length > 0) {
+    await check(
+      'pass_env',
+      () => refuse(`Never passed to agents: ${withheld.join(', ')}.`, 'Remove it from agent.pass_env.'),
+      'warning',
+    );
+  }
+  await check(
+    'budget',
+    () => (refuseImpossibleCap({ harness: 'live', caps: defaultCaps(config, 'medium') }, config.budget), 'a run fits'),
+  );
+
+  const routes = new Map<string, Route>();
+  await check('route', async () => {
+    for (const tier of ['simple', 'medium', 'complex'] as const) {
+      const route = resolveRoute(config, tier, {});
+      routes.set([route.runner, route.model ?? []].flat().join(' with '), route);
+      await priceBookFor(route, config.pricing.overrides);
+    }
+    return [...routes.keys()].join('; ');
+  });
+  for (const runner of new Set([...routes.values()].map((route) => route.runner))) {
+    await check('agent', () => checkRunner(project, runner));
+  }
+
+  await check('tracker', async () => (await project.connect()).tracker.verify());
+  const context = await project.connect().catch(() => null);
+  if (!context) return findings;
+  await check('base', () => new Round(context, null).checkBase());
+  await check('prompt', () => checkPrompt(context));
+  await check('disk', () => refuseIf(diskShortage(context), 'Free some, or lower the limit.') ?? 'room for worktrees');
+  return findings;
+}
+
+async function checkRunner({ store, env, root, configSource }: Project, name: string): Promise<string> {
+  const runner = runnerNamed(name);
+  const setup = runner.setUp(configSource.get(), env);
+  const path = locateProgram(setup, root, env);
+  if (!isTrusted(store) || runner.probe === null) return path;
+  const names = setup.passEnv.filter((variable) => !setup.withholdEnv.includes(variable));
+  const options = {
+    env: allowedEnvironment(env, names),
+    extendEnv: false,
+    timeout: 30 * SECOND,
+    stdin: 'ignore',
+  } as const;
+  const { stdout } = await execa(path, runner.probe.version, options);
+  if (
+    setup.billing === 'subscription' &&
+    (await execa(path, runner.probe.login, { ...options, reject: false })).failed
+  ) {
+    throw new Refusal(`${path} has neither an API key nor a login.`, runner.probe.howToLogIn);
+  }
+  return `${path}, ${firstLine(stdout)}; ${setup.billing === 'api' ? 'an API key' : 'a subscription'} pays`;
+}
+
+function checkPrompt(context: Context): string {
+  const times = { createdAt: 0, updatedAt: 0 };
+  const item: Item = {
+    id: '1',
+    title: '',
+    body: '',
+    state: 'open',
+    closedAs: null,
+    labels: [],
+    author: '',
+    blockedBy: [],
+    url: null,
+    ...times,
+  };
+  renderPrompt(context, item, [], makeOrder(context.config, item, 'live', {}), 'main');
+  return context.config.prompt.template ?? 'built in';
+}
+
+function refuse(message: string, fix: string | null): never {
+  throw new Refusal(message, fix);
+}
+
+function refuseIf(message: string | null, fix: string): null {
+  return message === null ? null : refuse(`${message}.`, fix);
+}

@@ -1,0 +1,157 @@
+import { existsSync, type FSWatcher, watch } from 'node:fs';
+import { configOrDefault } from '../dispatch/end.ts';
+import type { Project } from '../dispatch/project.ts';
+import { retryPublishing } from '../dispatch/publish.ts';
+import { type Problem, problemOf } from '../model/problem.ts';
+import { SECOND } from '../model/time.ts';
+import { type DriverLock, tryLock } from './lock.ts';
+import { Tasks } from './tasks.ts';
+import { type Duties, Tick } from './tick.ts';
+
+export interface DriveOptions extends Duties {
+  /** How other processes name it. */
+  command: string;
+}
+
+const LOCK_RETRY_MS = 200;
+/** Ticks come from changes. These catch what makes none: a keeper's death, a back-off that has run out. */
+const BUSY_BEAT_MS = SECOND;
+const IDLE_BEAT_MS = 5 * SECOND;
+/** Keepers report up to ten times a second each. One tick takes in all that came in this time. */
+const KEEPER_BATCH_MS = 50;
+
+/** Waits for the driver lock, then ticks whenever anything changes. */
+export class Driver {
+  readonly #project: Project;
+  readonly #options: DriveOptions;
+  readonly #tick: Tick;
+  readonly #tasks = new Tasks(() => this.#settled());
+  readonly #watchers = new Map<string, FSWatcher>();
+  readonly #unsubscribe: () => void;
+  #lock: DriverLock | null = null;
+  #timer: NodeJS.Timeout | undefined;
+  #dueAt = Infinity;
+  #isWoken = false;
+  #isClosing = false;
+  #syncWanted: number | null = null;
+  #ownProblem: Problem | null = null;
+  #whenQuiet: (() => void)[] = [];
+
+  constructor(project: Project, options: DriveOptions) {
+    this.#project = project;
+    this.#options = options;
+    this.#tick = new Tick(project, options, () => this.#wake());
+    this.#unsubscribe = project.store.onChange(() => this.#wake());
+    this.#turn();
+  }
+
+  get isDriving(): boolean {
+    return this.#lock !== null;
+  }
+
+  /** By task. */
+  problems(): Record<string, Problem> {
+    return { ...this.#tasks.problems(), ...(this.#ownProblem && { driver: this.#ownProblem }) };
+  }
+
+  /** Resolves the next time that every change so far has been acted on, and no task is under way. */
+  quiet(): Promise<void> {
+    return new Promise((resolve) => this.#whenQuiet.push(resolve));
+  }
+
+  /** Lets the tasks under way finish, and hands the lock on. Agents go on under their keepers. */
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    this.#isWoken = false;
+    this.#tick.stopStarting();
+    this.#tasks.dropRepeats();
+    this.#unsubscribe();
+    clearTimeout(this.#timer);
+    this.#watchFolders([]);
+    if (!this.#tasks.isIdle) await this.quiet();
+    this.#lock?.release();
+    this.#lock = null;
+    this.#releaseWaiters();
+  }
+
+  #wake(): void {
+    if (this.#isWoken || this.#isClosing) return;
+    this.#isWoken = true;
+    setImmediate(() => this.#turn());
+  }
+
+  #turnIn(ms: number): void {
+    if (this.#isClosing || performance.now() + ms >= this.#dueAt) return;
+    clearTimeout(this.#timer);
+    this.#dueAt = performance.now() + ms;
+    this.#timer = setTimeout(() => {
+      this.#dueAt = Infinity;
+      this.#wake();
+    }, ms);
+  }
+
+  #turn(): void {
+    if (this.#isClosing) return;
+    this.#isWoken = false;
+    try {
+      this.#turnIn(this.#lock || this.#takeOver() ? this.#drive() : LOCK_RETRY_MS);
+      this.#ownProblem = null;
+    } catch (error) {
+      this.#ownProblem = problemOf(error);
+      this.#turnIn(BUSY_BEAT_MS);
+    }
+    this.#settled();
+  }
+
+  #takeOver(): boolean {
+    const { store, env } = this.#project;
+    const { command, harness = env.SIGNALBOX_HARNESS || null, workers = null } = this.#options;
+    this.#lock = tryLock(store, { command, harness, workers, brief: false });
+    if (!this.#lock) return false;
+    store.outbox.resetBackoff();
+    for (const run of store.runs.live()) retryPublishing(this.#project, run.id);
+    return true;
+  }
+
+  /** Returns the longest time until the next tick. */
+  #drive(): number {
+    const { store } = this.#project;
+    const syncWanted = store.settings.get('syncWanted');
+    if (syncWanted !== this.#syncWanted) this.#tasks.endBackoffs();
+    this.#syncWanted = syncWanted;
+    const live = [...store.runs.live(), ...store.checks.running()];
+    this.#watchFolders(live.map(({ folder }) => folder));
+    this.#tasks.runAll(this.#tick.tasks());
+    const isBusy = live.length > 0 || !store.outbox.isEmpty() || Object.keys(this.problems()).length > 0;
+    return Math.min(isBusy ? BUSY_BEAT_MS : IDLE_BEAT_MS, configOrDefault(this.#project).tracker.poll_seconds * SECOND);
+  }
+
+  #watchFolders(folders: string[]): void {
+    for (const [folder, watcher] of this.#watchers) {
+      if (folders.includes(folder)) continue;
+      watcher.close();
+      this.#watchers.delete(folder);
+    }
+    for (const folder of folders.filter((path) => !this.#watchers.has(path) && existsSync(path))) {
+      const watcher = watch(folder, (_, name) => name === 'state.json' && this.#turnIn(KEEPER_BATCH_MS));
+      // The beat still reads a folder whose watch has failed.
+      this.#watchers.set(
+        folder,
+        watcher.on('error', () => watcher.close()),
+      );
+    }
+  }
+
+  #settled(): void {
+    try {
+      if (this.#lock) this.#project.store.settings.set('driverProblems', this.problems());
+    } catch (error) {
+      this.#ownProblem = problemOf(error);
+    }
+    if (this.#tasks.isIdle && !this.#isWoken) this.#releaseWaiters();
+  }
+
+  #releaseWaiters(): void {
+    for (const resolve of this.#whenQuiet.splice(0)) resolve();
+  }
+}

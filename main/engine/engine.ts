@@ -1,0 +1,52 @@
+import { ConfigSource } from '../config/layers.ts';
+import type { Project } from '../dispatch/project.ts';
+import { Git } from '../git/git.ts';
+import { locateProject } from '../git/locate.ts';
+import { SharedGit } from '../git/shared.ts';
+import type { Clock } from '../model/time.ts';
+import { CassetteShelf } from '../runners/replay/cassettes.ts';
+import { openStore } from '../store/store.ts';
+import { connector } from './connect.ts';
+import { type DriveOptions, Driver } from './driver.ts';
+
+/** One open project. It holds no process-wide state, so a process can open several. */
+export interface Engine extends Project {
+  /** This process's driver, whether or not it holds the lock yet. */
+  driver: Driver | null;
+  /** The stop that is under way in this process. */
+  stopping: Promise<unknown> | null;
+  /** Drives as soon as the driver lock is free. */
+  drive(options: DriveOptions): Driver;
+  close(): void;
+}
+
+export interface EngineOptions {
+  dir: string;
+  env: NodeJS.ProcessEnv;
+  clock?: Clock;
+}
+
+/** Throws for a folder that is no repository, or a store that cannot be opened. The config is not read yet. */
+export async function openEngine({ dir, env, clock = Date.now }: EngineOptions): Promise<Engine> {
+  const { root, stateDir } = await locateProject(dir, env);
+  const store = openStore(stateDir);
+  const parts = {
+    root,
+    env,
+    clock,
+    store,
+    git: new Git(root, env),
+    sharedGit: new SharedGit(),
+    configSource: new ConfigSource(root, env, () => store.settings.get('overrides') ?? {}),
+    cassettes: new CassetteShelf(root),
+  };
+  const engine: Engine = {
+    ...parts,
+    connect: connector(parts),
+    driver: null,
+    stopping: null,
+    drive: (options) => (engine.driver = new Driver(engine, options)),
+    close: () => store.close(),
+  };
+  return engine;
+}

@@ -1,0 +1,104 @@
+import { clearForLaunch } from '../dispatch/agent-plan.ts';
+import { type Placed, placeOpenItems } from '../dispatch/facts.ts';
+import { type Choices, makeOrder } from '../dispatch/order.ts';
+import type { Context } from '../dispatch/project.ts';
+import { buildPrompt } from '../dispatch/prompt.ts';
+import { foreseeQueue } from '../dispatch/queue.ts';
+import { foreseeNamed } from '../dispatch/requests.ts';
+import { Round } from '../dispatch/start.ts';
+import { placeAfresh, readTracker, requireItem } from '../dispatch/sync.ts';
+import { toMicros } from '../model/money.ts';
+import { problemOf } from '../model/problem.ts';
+import type { Caps, Harness, Order, Route } from '../model/run.ts';
+import type { Preview } from '../model/views.ts';
+
+/** One queued item in a dry run. */
+export interface Forecast {
+  item: string;
+  title: string;
+  /** Null for one that would start now. */
+  waits: string | null;
+  /** For those that would start, and for the first that replay cannot play. */
+  launch: { route: Route; caps: Caps; prompt: string } | null;
+}
+
+/** What `run` would do, by the same rules and with the same refusals. It reads the tracker and writes nothing. */
+export async function forecastQueue(
+  context: Context,
+  harness: Harness,
+  workers: number | null,
+  maxStarts: number,
+): Promise<Forecast[]> {
+  const round = new Round(context, workers);
+  const queued = placeOpenItems(context, await readTracker(context)).filter(({ lane }) => lane === 'queued');
+  const prospects = new Map([...foreseeQueue(round, queued, harness)].map((prospect) => [prospect.placed, prospect]));
+  const forecasts: Forecast[] = [];
+  let starts = 0;
+  for (const placed of queued) {
+    const prospect = prospects.get(placed);
+    const waits = prospect ? (prospect.wait?.text ?? (starts < maxStarts ? null : 'Next in line')) : placed.status.text;
+    const isShown = waits === null || (prospect?.wait?.kind === 'replay' && !forecasts.some(({ launch }) => launch));
+    forecasts.push(await forecastItem(round, placed, isShown ? prospect?.order : undefined, waits));
+    if (waits === null) starts += 1;
+  }
+  return forecasts;
+}
+
+/** What `dispatch` would do. */
+export async function forecastNamed(
+  context: Context,
+  id: string,
+  harness: Harness,
+  choices: Choices,
+): Promise<Forecast> {
+  const round = new Round(context, null);
+  const placed = await placeAfresh(context, await requireItem(context, id));
+  const order = makeOrder(context.config, placed.item, harness, placed.note, choices);
+  const waits = foreseeNamed(round, placed, order)?.text ?? null;
+  const decision = round.foresee(placed, order, true, round.ledger());
+  return forecastItem(round, placed, 'caps' in decision ? { ...order, caps: decision.caps } : order, waits);
+}
+
+/** All that is eligible and would run in turn under a harness, with the most that it could cost today. */
+export async function previewHarness(context: Context, harness: Harness): Promise<Preview> {
+  const { config } = context;
+  const round = new Round(context, Infinity);
+  const ledger = round.ledger();
+  const open = { ...ledger, stopped: false, paused: false, todayMicros: -Infinity, weekMicros: -Infinity };
+  try {
+    const starting = [...foreseeQueue(round, placeOpenItems(context), harness, open)].filter(
+      ({ wait }) => wait === null,
+    );
+    const items = starting.map(({ placed: { item }, order }) => ({
+      id: item.id,
+      title: item.title,
+      route: order.route,
+      caps: order.caps,
+    }));
+    const left = Math.min(
+      toMicros(config.budget.daily_usd) - ledger.todayMicros,
+      toMicros(config.budget.weekly_usd) - ledger.weekMicros,
+    );
+    const capped = items.reduce((sum, { caps }) => sum + caps.budgetMicros, 0);
+    const [first] = starting;
+    const problem = first
+      ? await clearForLaunch(context, first.placed.item.id, first.order).then(() => null, problemOf)
+      : null;
+    return { items, maxMicros: harness === 'live' ? Math.max(0, Math.min(capped, left)) : 0, problem };
+  } catch (error) {
+    return { items: [], maxMicros: 0, problem: problemOf(error) };
+  }
+}
+
+async function forecastItem(
+  round: Round,
+  { item }: Placed,
+  order: Order | undefined,
+  waits: string | null,
+): Promise<Forecast> {
+  const forecast = { item: item.id, title: item.title, waits, launch: null };
+  if (!order) return forecast;
+  if (waits === null) await clearForLaunch(round.context, item.id, order);
+  const prompt = await buildPrompt(round.context, item, order, await round.checkBase());
+  return { ...forecast, launch: { route: order.route, caps: order.caps, prompt } };
+}

@@ -1,0 +1,120 @@
+import { clearForLaunch } from '../dispatch/agent-plan.ts';
+import { pauseIfProgramMissing } from '../dispatch/faults.ts';
+import { type Choices, makeOrder } from '../dispatch/order.ts';
+import type { Context, Project } from '../dispatch/project.ts';
+import { foreseeNamed } from '../dispatch/requests.ts';
+import { Round } from '../dispatch/start.ts';
+import { placeAfresh, requireItem } from '../dispatch/sync.ts';
+import { identifySelf } from '../executors/process-table.ts';
+import { isStopped } from '../governance/latch.ts';
+import { type Problem, Refusal } from '../model/problem.ts';
+import type { Harness, Run } from '../model/run.ts';
+import type { DriverRecord } from '../store/settings.ts';
+import type { Driver, DriveOptions } from './driver.ts';
+import type { Engine } from './engine.ts';
+import { currentDriver } from './lock.ts';
+
+/** A command that is about to exit gives a failing tracker write this many tries. */
+const WRITE_TRIES = 3;
+
+/** Drives until nothing more can start and every run has come to rest. If another process drives, it names that. */
+export async function driveToRest(
+  engine: Engine,
+  options: DriveOptions,
+): Promise<{ other: DriverRecord } | { problems: Problem[] }> {
+  const context = await engine.connect();
+  const { store } = engine;
+  return withDriver(engine, options, async (driver) => {
+    for (;;) {
+      await driver.quiet();
+      const other = driver.isDriving ? null : currentDriver(store);
+      if (other && !other.brief) return { other };
+      const problems = driver.problems();
+      const isStuck = (run: Run): boolean => `item ${run.tracker} ${run.item}` in problems;
+      const runsRest = store.runs.live().every((run) => isAtRest(engine, run) || isStuck(run));
+      const checksRest = store.checks.running().length === 0 || 'checks' in problems;
+      if ('driver' in problems || (driver.isDriving && runsRest && checksRest && !isWriting(context, null))) {
+        // A broken edit leaves the last good config in force, and did not keep this from running.
+        const stale = problems.config?.message;
+        return { problems: Object.values(problems).filter(({ message }) => message !== stale) };
+      }
+    }
+  });
+}
+
+/** Asks for one item to be run, by this process or by the one that drives, and waits for the run's end. */
+export async function dispatchItem(
+  engine: Engine,
+  id: string,
+  harness: Harness,
+  choices: Choices,
+): Promise<{ run: Run } | { hold: string }> {
+  const context = await engine.connect();
+  const { store, tracker, config } = context;
+  const placed = await placeAfresh(context, await requireItem(context, id));
+  const order = makeOrder(config, placed.item, harness, placed.note, choices);
+  const wait = foreseeNamed(new Round(context, currentDriver(store)?.workers ?? null), placed, order);
+  if (wait?.kind === 'held' || wait?.kind === 'replay') return { hold: wait.text };
+  await pauseIfProgramMissing(context, order, () => clearForLaunch(context, id, order));
+
+  const request = store.requests.insert({ tracker: tracker.key, item: id, order, asker: identifySelf() });
+  try {
+    return await withDriver(engine, { scope: 'named', command: `dispatch ${id}` }, async (driver) => {
+      for (;;) {
+        await driver.quiet();
+        const answer = store.requests.get(request.id)?.answer;
+        const problem = answer ? undefined : (driver.problems().driver ?? driver.problems().requests);
+        if (problem) throw new Refusal(problem.message, problem.fix);
+        if (!answer) continue;
+        if ('refusal' in answer) throw new Refusal(answer.refusal.message, answer.refusal.fix);
+        return 'hold' in answer ? answer : { run: await awaitRest(context, driver, answer.run) };
+      }
+    });
+  } finally {
+    store.requests.remove(request.id);
+  }
+}
+
+/** Waits for a run's end, and drives it there if nobody else does. */
+export async function settleRun(engine: Engine, id: string, command: string): Promise<Run> {
+  const context = await engine.connect();
+  return withDriver(engine, { scope: 'named', command }, (driver) => awaitRest(context, driver, id));
+}
+
+/** Ended, or finished and waiting for something outside before it can be published. */
+function isAtRest({ store, clock }: Project, { phase, publishFailure }: Run): boolean {
+  if (phase !== 'publishing') return phase === 'ended';
+  return isStopped(store) || (publishFailure?.retryAt ?? 0) > clock();
+}
+
+async function awaitRest(context: Context, driver: Driver, id: string): Promise<Run> {
+  const { store } = context;
+  for (;;) {
+    await driver.quiet();
+    const run = store.runs.get(id);
+    if (!run) throw new Refusal(`There is no run ${id}.`);
+    const problem = driver.problems()[`item ${run.tracker} ${run.item}`] ?? driver.problems().driver;
+    if (problem && run.phase !== 'ended') throw new Refusal(problem.message, problem.fix);
+    const isTidy = problem !== undefined || run.pruneAt === null || run.pruneAt > context.clock();
+    const isChecking = driver.isDriving && store.checks.running().length > 0 && !('checks' in driver.problems());
+    if (isAtRest(context, run) && isTidy && !isChecking && !isWriting(context, run.item)) return run;
+  }
+}
+
+function isWriting({ store, tracker }: Context, item: string | null): boolean {
+  const byItem = Map.groupBy(store.outbox.pending(tracker.key, item), (write) => write.item);
+  return [...byItem.values()].some(([next]) => next && !next.refused && next.failures < WRITE_TRIES);
+}
+
+async function withDriver<Result>(
+  engine: Engine,
+  options: DriveOptions,
+  work: (driver: Driver) => Promise<Result>,
+): Promise<Result> {
+  const driver = engine.drive(options);
+  try {
+    return await work(driver);
+  } finally {
+    await driver.close();
+  }
+}

@@ -1,0 +1,77 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import type { Config } from '../config/schema.ts';
+import type { Project } from '../dispatch/project.ts';
+import { builtIn, renderFile } from '../dispatch/templates.ts';
+import { findRemote } from '../git/remote.ts';
+import { harnessInForce } from '../governance/harness.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Harness } from '../model/run.ts';
+import type { LabelDefinition } from '../trackers/tracker.ts';
+import { refuseUnavailableTracker, type TrackerType, trackerTypeOf } from './connect.ts';
+
+export interface Initialised {
+  config: string;
+  created: boolean;
+  tracker: string;
+  labelsCreated: string[];
+  harness: Harness;
+}
+
+/** Writes the config if there is none, trusts the project and creates its labels. Earlier choices are kept. */
+export async function initProject(
+  project: Project,
+  options: { tracker?: TrackerType | undefined; live: boolean },
+): Promise<Initialised> {
+  const { store, configSource, git } = project;
+  const inForce = trackerTypeOf(configSource.get(), await findRemote(git));
+  const type = options.tracker ?? inForce;
+  const created = !existsSync(configSource.path);
+  refuseUnavailableTracker(type);
+  if (!created && type !== inForce) {
+    throw new Refusal(
+      `${configSource.path} is kept as it is, and it uses the ${inForce} tracker.`,
+      `Set tracker.type = "${type}" there.`,
+    );
+  }
+  if (created) writeFileSync(configSource.path, renderFile(builtIn('config'), { tracker: type }), { flag: 'wx' });
+  store.settings.set('trusted', true);
+
+  const { tracker, config } = await project.connect();
+  await tracker.verify();
+  const labelsCreated = await tracker.ensureLabels(labelDefinitions(config.labels));
+  if (options.live) store.settings.set('harness', 'live');
+  store.settings.increment('syncWanted');
+  return {
+    config: configSource.path,
+    created,
+    tracker: tracker.key,
+    labelsCreated,
+    harness: harnessInForce(store, null),
+  };
+}
+
+function labelDefinitions(names: Config['labels']): LabelDefinition[] {
+  const [grey, blue, amber, green, red] = ['8f949f', '0f5fc9', 'e9b44c', '15733c', 'bd242d'];
+  const rows: [name: string, color: string, description: string][] = [
+    [names.ready, green, 'Queued for an agent'],
+    [names.in_progress, blue, 'Being worked on'],
+    [names.agent_working, blue, 'An agent is running on it'],
+    [names.needs_approval, amber, 'Held for a person'],
+    [names.pr_pending_review, amber, 'A pull request awaits review'],
+    [names.agent_pr, grey, 'Opened by Signalbox'],
+    [names.agent_failed, red, 'The last run failed'],
+    [names.agent_needs_help, red, 'A person has to decide what comes next'],
+    [names.incomplete_run, amber, 'The agent ran out of steps'],
+    ...(['simple', 'medium', 'complex'] as const).map((tier): [string, string, string] => [
+      names[tier],
+      grey,
+      `Complexity: ${tier}`,
+    ]),
+    ...names.priorities.map((name, index): [string, string, string] => [
+      name,
+      grey,
+      `Priority ${index + 1} of ${names.priorities.length}`,
+    ]),
+  ];
+  return rows.map(([name, color, description]) => ({ name, color, description }));
+}

@@ -1,0 +1,104 @@
+import { basename } from 'node:path';
+import type { Config } from '../config/schema.ts';
+import { configOrDefault } from '../dispatch/end.ts';
+import { placeOpenItems } from '../dispatch/facts.ts';
+import type { Context, Project } from '../dispatch/project.ts';
+import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import { isStopped } from '../governance/latch.ts';
+import { countSurvivors } from '../governance/stop.ts';
+import { isTrusted, trustCovers } from '../governance/trust.ts';
+import { toMicros } from '../model/money.ts';
+import { type Problem, problemOf } from '../model/problem.ts';
+import { type Billing, type Harness, usesSlot } from '../model/run.ts';
+import { SECOND, startOfUtcDay } from '../model/time.ts';
+import type { Overview, RefusedWrite } from '../model/views.ts';
+import { describeWrite } from '../model/writes.ts';
+import { runnerNamed } from '../runners/registry.ts';
+import type { Engine } from './engine.ts';
+import { currentDriver } from './lock.ts';
+
+/** The terms on which the queue is being driven, by whichever process. */
+export interface Driving {
+  harness: Harness;
+  isPinned: boolean;
+  workers: number | null;
+  startProblem: Problem | null;
+}
+
+export function drivingTerms({ store, env }: Project): Driving {
+  const driver = currentDriver(store);
+  const workers = driver?.workers ?? null;
+  try {
+    const pinned = pinnedHarness(driver?.harness ?? undefined, driver && !driver.brief ? {} : env);
+    const startProblem = (driver && store.settings.get('driverProblems')?.queue) ?? null;
+    return { harness: harnessInForce(store, pinned), isPinned: pinned !== null, workers, startProblem };
+  } catch (error) {
+    return { harness: 'replay', isPinned: true, workers, startProblem: problemOf(error) };
+  }
+}
+
+/** What is always visible. It never fails on a broken config or a tracker that is down: it reports them. */
+export async function overviewOf(engine: Engine): Promise<Overview> {
+  const { store, root, clock, configSource } = engine;
+  const context = await engine.connect().catch(problemOf);
+  const connected = 'tracker' in context ? context : null;
+  const config = configOrDefault(engine);
+  const { harness, isPinned, workers, startProblem } = drivingTerms(engine);
+  const [stopped, pause, driver] = [isStopped(store), store.settings.get('pause'), currentDriver(store)];
+  const driverProblems = engine.driver?.isDriving
+    ? engine.driver.problems()
+    : driver && store.settings.get('driverProblems');
+  const writes = connected ? store.outbox.pending(connected.tracker.key) : [];
+  const stuckWrite = writes.find(({ error, refused }) => error !== null && !refused);
+  const fault = pause && pause.by !== 'operator' ? pause.problem : null;
+  const problems = [
+    configSource.peek().problem,
+    'tracker' in context ? null : context,
+    startProblem,
+    ...Object.values(driverProblems ?? {}),
+    stuckWrite && {
+      message: `Tracker writes are waiting. ${stuckWrite.error}`,
+      fix: 'They are tried until they land.',
+    },
+  ].filter((problem): problem is Problem => Boolean(problem) && problem?.message !== fault?.message);
+  const { spentMicros, unmeteredRuns } = store.runs.spendSince(startOfUtcDay(clock()), harness);
+  const syncedAt = store.settings.get('syncedAt');
+  const staleAfterMs = Math.max(3 * config.tracker.poll_seconds, 30) * SECOND;
+
+  return {
+    project: { name: connected?.name ?? basename(root), root, tracker: connected?.tracker.key ?? 'unknown' },
+    dispatch: stopped ? 'stopped' : pause ? 'paused' : 'running',
+    fault,
+    survivors: stopped ? countSurvivors(store.dir) : null,
+    harness,
+    harnessPinned: isPinned,
+    billing: harness === 'live' ? billingOf(config, engine.env) : 'unknown',
+    trusted: isTrusted(store),
+    trustCovers: isTrusted(store) ? [] : trustCovers(config),
+    slots: { used: store.runs.live().filter(usesSlot).length, max: workers ?? config.parallel.max_workers },
+    today: { spentMicros, limitMicros: toMicros(config.budget.daily_usd), unmeteredRuns },
+    needsYou: connected ? countNeedsYou(connected) : 0,
+    sync: { at: syncedAt, stale: driverProblems?.items !== undefined || clock() - (syncedAt ?? 0) > staleAfterMs },
+    otherDriver:
+      driver && !driver.brief && driver.pid !== process.pid ? { pid: driver.pid, command: driver.command } : null,
+    problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
+    refusedWrites: writes.flatMap(({ id, item, write, error, refused }): RefusedWrite[] =>
+      refused ? [{ id: String(id), item, what: describeWrite(write), error: error ?? '' }] : [],
+    ),
+    priorities: config.labels.priorities,
+  };
+}
+
+function countNeedsYou(context: Context): number {
+  return placeOpenItems(context).filter(({ lane }) => lane === 'needs_help' || lane === 'held' || lane === 'review')
+    .length;
+}
+
+/** A config that cannot work is reported by the queue, when it tries to start something. */
+function billingOf(config: Config, env: NodeJS.ProcessEnv): Billing {
+  try {
+    return runnerNamed(config.agent.runner).setUp(config, env).billing;
+  } catch {
+    return 'unknown';
+  }
+}

@@ -1,0 +1,96 @@
+import { advanceItem } from '../dispatch/advance.ts';
+import { advanceChecks } from '../dispatch/checks.ts';
+import { liftPauseIfProgramFound } from '../dispatch/faults.ts';
+import { deliverDueWrites } from '../dispatch/outbox.ts';
+import type { Context, Project } from '../dispatch/project.ts';
+import { syncPulls } from '../dispatch/pulls.ts';
+import { startQueue } from '../dispatch/queue.ts';
+import { answerRequests } from '../dispatch/requests.ts';
+import { Round } from '../dispatch/start.ts';
+import { syncItems } from '../dispatch/sync.ts';
+import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import { Keepers } from '../keeper/launch.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Harness } from '../model/run.ts';
+import { SECOND } from '../model/time.ts';
+import { Poll } from './poll.ts';
+import type { Work } from './tasks.ts';
+
+export interface Duties {
+  /** `fleet` starts the queue. `named` starts only what was asked for by name. Both settle every run. */
+  scope: 'fleet' | 'named';
+  harness?: string | undefined;
+  workers?: number | undefined;
+  /** It takes no more than this many items from the queue. */
+  maxStarts?: number | undefined;
+}
+
+/** What a driver does, over and over. Each task reads the truth afresh, so recovery is an ordinary tick. */
+export class Tick {
+  readonly #project: Project;
+  readonly #duties: Duties;
+  readonly #wake: () => void;
+  readonly #keepers: Keepers;
+  readonly #items = new Poll();
+  readonly #pulls = new Poll();
+  #startsLeft: number;
+
+  constructor(project: Project, duties: Duties, wake: () => void) {
+    this.#project = project;
+    this.#duties = duties;
+    this.#wake = wake;
+    this.#keepers = new Keepers(project.env, wake);
+    this.#startsLeft = duties.scope === 'fleet' ? (duties.maxStarts ?? Infinity) : 0;
+  }
+
+  tasks(): Map<string, Work> {
+    const project = this.#project;
+    const { store, clock } = project;
+    const connected = (work: (context: Context) => Promise<void>) => async () => work(await project.connect());
+    const runs = [...store.runs.live(), ...store.runs.dueForPruning(clock())];
+    return new Map<string, Work>([
+      ['config', () => this.#checkConfig()],
+      ['items', connected((context) => this.#syncItems(context))],
+      ['pulls', connected(async (context) => void (await this.#pulls.ifDue(context, null, () => syncPulls(context))))],
+      ['outbox', connected(deliverDueWrites)],
+      ...runs.map(({ tracker, item }): [string, Work] => [
+        `item ${tracker} ${item}`,
+        () => advanceItem(project, this.#keepers, tracker, item),
+      ]),
+      ['checks', connected((context) => advanceChecks(context, this.#keepers))],
+      ['requests', connected((context) => answerRequests(this.#round(context)))],
+      ['queue', connected((context) => this.#startQueue(context))],
+    ]);
+  }
+
+  stopStarting(): void {
+    this.#startsLeft = 0;
+  }
+
+  #checkConfig(): void {
+    const { problem } = this.#project.configSource.peek();
+    if (problem) throw new Refusal(problem.message, problem.fix);
+  }
+
+  async #syncItems(context: Context): Promise<void> {
+    const { store, tracker, clock, config } = context;
+    if (!(await this.#items.ifDue(context, tracker.revision(), () => syncItems(context)))) return;
+    const sinceLast = Math.abs(clock() - (store.settings.get('syncedAt') ?? 0));
+    if (sinceLast >= (config.tracker.poll_seconds * SECOND) / 2) store.settings.set('syncedAt', clock());
+    this.#wake();
+  }
+
+  async #startQueue(context: Context): Promise<void> {
+    // A tracker that cannot be read is never taken for its last reading.
+    if (this.#startsLeft === 0 || !this.#items.isCurrent(context, context.tracker.revision())) return;
+    liftPauseIfProgramFound(context);
+    const harness = (): Harness => harnessInForce(context.store, pinnedHarness(this.#duties.harness, context.env));
+    const atStart = harness();
+    const isWanted = (): boolean => this.#startsLeft > 0 && harness() === atStart;
+    await startQueue(this.#round(context), atStart, isWanted, () => (this.#startsLeft -= 1));
+  }
+
+  #round(context: Context): Round {
+    return new Round(context, this.#duties.workers ?? null);
+  }
+}
