@@ -64,7 +64,7 @@ export function Lane({ lane, cards, drag, open, onOpen, placeholder }: LaneProps
       ) : (
         <button
           type="button"
-          aria-label={`Expand ${word}, ${cards.length}`}
+          aria-expanded={false}
           onClick={onOpen}
           className="flex flex-1 flex-col items-center gap-2 rounded-lg pt-3.25 hover:bg-active"
         >

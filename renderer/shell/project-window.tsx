@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { lazy, Suspense, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { ItemActionsProvider } from '../actions/provider.tsx';
 import { queries } from '../api/client.ts';
 import { useChanges } from '../api/use-changes.ts';
@@ -7,6 +7,8 @@ import { Board } from '../board/board.tsx';
 import { Help } from '../commands/help.tsx';
 import { Palette } from '../commands/palette.tsx';
 import { useCommands } from '../commands/use-commands.ts';
+import { ItemPane } from '../item/item-pane.tsx';
+import { RunPane } from '../run/run-pane.tsx';
 import { Runs } from '../runs/runs.tsx';
 import { Boundary } from '../ui/states.tsx';
 import type { Source } from '../welcome/welcome.tsx';
@@ -15,10 +17,6 @@ import { Header } from './header.tsx';
 import { closePane, navigate, useRoute } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 import { Split } from './split.tsx';
-
-// The panes bring the Markdown and diff libraries, which the board should not wait for.
-const RunPane = lazy(async () => ({ default: (await import('../run/run-pane.tsx')).RunPane }));
-const ItemPane = lazy(async () => ({ default: (await import('../item/item-pane.tsx')).ItemPane }));
 
 export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source: Source) => void }): ReactNode {
   const subscription = useChanges();
@@ -50,9 +48,7 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
                 pane={
                   pane && (
                     <Boundary key={pane.id}>
-                      <Suspense>
-                        {pane.kind === 'run' ? <RunPane id={pane.id} tab={pane.tab} /> : <ItemPane id={pane.id} />}
-                      </Suspense>
+                      {pane.kind === 'run' ? <RunPane id={pane.id} tab={pane.tab} /> : <ItemPane id={pane.id} />}
                     </Boundary>
                   )
                 }

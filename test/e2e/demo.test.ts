@@ -1,0 +1,79 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, onTestFinished, test } from 'vitest';
+import { projectMarker } from '../../main/executors/markers.ts';
+import { sweep } from '../../main/executors/sweep.ts';
+import { bareProject } from '../support/fixtures.ts';
+import { openApp } from './fixtures.ts';
+import { expect, lacksWindow } from './window.ts';
+
+async function expectAccessible(page) {
+  for (const colorScheme of ['light', 'dark']) {
+    await page.emulateMedia({ colorScheme });
+    // The default mode opens a second page, which Electron cannot do.
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const serious = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));
+    expect(serious, colorScheme).toEqual([]);
+  }
+}
+
+describe.skipIf(lacksWindow())('with no project', () => {
+  test('a folder that is no repository is explained, and another can be picked', async () => {
+    const project = bareProject();
+    const { app, page, button } = await openApp(project.env, `--project=${project.scripts}`);
+    await expect(page.getByRole('alert')).toContainText('git repository');
+    await expect(page.getByRole('alert')).toContainText('git init');
+    await expectAccessible(page);
+
+    await app.evaluate(({ dialog }, dir) => {
+      dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [dir] });
+    }, project.root);
+    await button(/^Open a folder/).click();
+    await expect(page.getByText('No open issues')).toBeVisible();
+    await expect(button('the shop: switch project')).toBeVisible();
+    await expectAccessible(page);
+  });
+
+  test('the demo shows all four outcomes, on screens that are accessible in both themes', async () => {
+    const { env } = bareProject();
+    const demos = join(env.SIGNALBOX_HOME, 'data/demos');
+    onTestFinished(async () => {
+      for (const name of readdirSync(demos))
+        await sweep({ marker: projectMarker(join(demos, name, '.git/signalbox')) }, 0);
+    });
+    const { page, card, button } = await openApp(env);
+    await button(/^Open the demo/).click();
+
+    await button('Done').click();
+    await expect(card('1', 'Review')).toContainText('Replay');
+    await expect(card('2', 'Done')).toBeVisible();
+    await expect(card('3', 'Needs help')).toContainText('Failed');
+    await expect(card('4', 'Needs help')).toContainText('Rescued draft');
+    await expectAccessible(page);
+
+    await card('4').click();
+    await expect(page.getByRole('log').locator('[data-index]').first()).toBeAttached();
+    await expectAccessible(page);
+    await page.getByRole('tab', { name: 'Changes' }).click();
+    await expect(page.locator('.diff').first()).toBeVisible();
+    await expectAccessible(page);
+    await button('Continue').click();
+    await expectAccessible(page);
+    await button('Cancel').click();
+    await page.keyboard.press('i');
+    await expect(page.getByText('Comments', { exact: true })).toBeVisible();
+    await expectAccessible(page);
+
+    await page.getByRole('link', { name: 'Runs' }).click();
+    await expect(page.locator('tbody td:nth-child(3)')).toHaveCount(4);
+    const outcomes = await page.locator('tbody td:nth-child(3)').allTextContents();
+    expect(outcomes.sort()).toEqual(['Completed', 'Failed', 'No changes', 'Rescued']);
+    await expectAccessible(page);
+    await page.keyboard.press('ControlOrMeta+k');
+    await expect(page.getByRole('combobox')).toBeFocused();
+    await expectAccessible(page);
+  });
+});

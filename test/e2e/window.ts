@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { _electron } from 'playwright';
+import { expect as baseExpect } from 'playwright/test';
+import { ROW_PITCH } from '../../renderer/board/layout.ts';
+import { lacks, ROOT } from '../support/outside.ts';
+
+const PATIENCE_MS = 30_000;
+const DISPLAY_VARIABLES = ['DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR'];
+
+/** Playwright's, whose assertions on locators wait. */
+export const expect = baseExpect.configure({ timeout: PATIENCE_MS });
+
+/** Importing `electron` would download a binary that is missing. */
+function electronBinary() {
+  const folder = join(ROOT, 'node_modules/electron');
+  const name = existsSync(join(folder, 'path.txt')) ? readFileSync(join(folder, 'path.txt'), 'utf8') : 'electron';
+  return join(process.env.ELECTRON_OVERRIDE_DIST_PATH ?? join(folder, 'dist'), name);
+}
+
+export function lacksWindow() {
+  const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY ?? process.env.WAYLAND_DISPLAY);
+  return (
+    lacks('Electron', existsSync(electronBinary()), 'Run npx install-electron, or set ELECTRON_OVERRIDE_DIST_PATH.') ||
+    lacks('a display', hasDisplay, 'Run the tests under xvfb-run -a.')
+  );
+}
+
+/** Starts the built app with `env` and the display, and nothing else from this process. */
+export async function launch(env, ...args) {
+  const display = DISPLAY_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  const app = await _electron.launch({
+    executablePath: electronBinary(),
+    args: [
+      ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+      `--user-data-dir=${join(env.HOME, 'electron')}`,
+      ROOT,
+      ...args,
+    ],
+    env: { ...env, ...Object.fromEntries(display) },
+  });
+  const exited = once(app.process(), 'exit');
+  /** Playwright's own close also waits for its pipes, which a keeper that outlives the app has inherited. */
+  const close = () => Promise.race([app.close(), exited]);
+  const page = await app.firstWindow();
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error.message));
+  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  page.setDefaultTimeout(PATIENCE_MS);
+  await page.setViewportSize({ width: 1440, height: 900 });
+  // Without a GPU, a spinner keeps a core busy.
+  await page.emulateMedia({ reducedMotion: 'reduce' });
+  return { app, page, errors, close, ...boardOf(page) };
+}
+
+function boardOf(page) {
+  const lane = (name) => page.getByRole('region', { name, exact: true });
+  const card = (id, laneName) => (laneName ? lane(laneName) : page).locator(`[data-card="${id}"]`);
+  const idsIn = (name) =>
+    lane(name)
+      .locator('[data-card]')
+      .evaluateAll((cards) => cards.map(({ dataset }) => dataset.card));
+
+  /** Picks a card up with the real mouse and holds it over a row of a lane. */
+  async function carry(id, laneName, row = 0) {
+    await card(id).hover();
+    const [from, to] = [await card(id).boundingBox(), await lane(laneName).boundingBox()];
+    await page.mouse.down();
+    await page.mouse.move(from.x + from.width / 2 + 10, from.y + from.height / 2, { steps: 2 });
+    await expect(page.locator('[data-dragging]')).toBeVisible();
+    await page.mouse.move(to.x + to.width / 2, to.y + 80 + row * ROW_PITCH, { steps: 4 });
+  }
+
+  /** A lane keeps its order under the pointer, so the mouse leaves the board afterwards. */
+  async function drop() {
+    await page.mouse.up();
+    await page.mouse.move(0, 0);
+    await expect(page.locator('[data-dragging]')).toHaveCount(0);
+  }
+
+  async function drag(id, laneName, row = 0) {
+    await carry(id, laneName, row);
+    await expect(lane(laneName).locator('[data-drop]')).toBeVisible();
+    await drop();
+  }
+
+  return { lane, card, idsIn, carry, drop, drag, button: (name) => page.getByRole('button', { name, exact: true }) };
+}
