@@ -27,6 +27,7 @@ export class StreamReader {
   readonly #before: { cost: Micros; steps: number; tokens: Tokens };
   readonly #openWrites = new Set<string>();
   #backgroundTasks = 0;
+  #streamingTurn: string | undefined;
 
   constructor(
     keeping: Pick<Keeping, 'journal' | 'watchdog'>,
@@ -121,13 +122,18 @@ export class StreamReader {
   #applyUsage(usage: TurnUsage): void {
     const { journal, watchdog } = this.#keeping;
     // A turn that opens after a result takes the result back: a background task has woken the agent.
-    if (usage.stage === 'opened') this.result = null;
+    if (usage.stage === 'opened') {
+      this.result = null;
+      this.#streamingTurn = usage.turn;
+      watchdog.checkCaps();
+    }
     const cost = this.meter.record(usage);
     if (usage.stage === 'closed') {
       journal.log({ type: 'usage', ...usage.tokens, ...(cost === null ? {} : { costUsd: toUsd(cost) }) });
     }
     this.#updateTotals();
-    watchdog.checkCaps();
+    // A turn that is streaming is paid for already. Cutting it off would only lose the count of its output.
+    if (usage.stage === 'closed' || usage.turn !== this.#streamingTurn) watchdog.checkCaps();
   }
 
   #updateTotals(): void {
