@@ -1,6 +1,5 @@
 import { programPath } from '../config/installation.ts';
 import { refuseMissingProtections } from '../config/reserved.ts';
-import { refuseImpossibleCap } from '../governance/admission.ts';
 import { requireTrust } from '../governance/trust.ts';
 import type { AgentPlan } from '../keeper/plan.ts';
 import { Refusal } from '../model/problem.ts';
@@ -35,7 +34,6 @@ export async function clearForLaunch(context: Context, item: string, order: Orde
   const { config, env, root, store } = context;
   requireTrust(store, 'no agent or command is run in it');
   refuseMissingProtections(config);
-  refuseImpossibleCap(order, config.budget);
   const { max_attempts, backoff_base_seconds, retriable_exit_codes } = config.retry;
   const common = {
     model: order.route.model,

@@ -1,7 +1,15 @@
 import { type Base, fetchRemoteBase, findLocalBase, localBaseName, missingBase, remoteBaseName } from '../git/base.ts';
 import { resolveCommit } from '../git/refs.ts';
 import { remoteTip } from '../git/remote.ts';
-import { admit, decide, type Hold, type Ledger, type Limits, readLedger } from '../governance/admission.ts';
+import {
+  admit,
+  decide,
+  type Hold,
+  type Ledger,
+  type Limits,
+  readLedger,
+  refuseImpossibleCap,
+} from '../governance/admission.ts';
 import { NO_PROGRESS, type Caps, type Order, type Run } from '../model/run.ts';
 import { clearForLaunch } from './agent-plan.ts';
 import type { Placed } from './facts.ts';
@@ -45,6 +53,7 @@ export class Round {
   /** What admission would say, without asking for it. */
   foresee({ item, latestRun }: Placed, order: Order, named: boolean, ledger: Ledger): { caps: Caps } | { hold: Hold } {
     const { store, tracker } = this.context;
+    refuseImpossibleCap(order, this.limits.budget);
     const spentMicros = latestRun ? store.runs.spendOnItem(tracker.key, item.id, 'live').committedMicros : 0;
     return decide(ledger, this.limits, { order, named, spentMicros });
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import { Refusal } from '../model/problem.ts';
 
@@ -94,7 +95,7 @@ export function migrate(db: Database, migrations: string[]): void {
     );
   }
   if (found === migrations.length) return;
-  if (found > 0) db.prepare('VACUUM INTO ?').run(`${db.name}.v${found}-${process.pid}.backup`);
+  if (found > 0) db.prepare('VACUUM INTO ?').run(`${db.name}.v${found}-${randomUUID().slice(0, 8)}.backup`);
   db.transaction(() => {
     // Another process may have migrated it since the look above.
     for (const migration of migrations.slice(version())) db.exec(migration);
