@@ -6,12 +6,14 @@ interface Reference {
 }
 
 const URL_FORM = /^https?:\/\/[^/\s]+\/(?:\S*\/)?([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)(?:[/?#]\S*)?$/i;
-const NUMBER_FORM = /^(?:([\w.-]+\/[\w.-]+)#|#)?(\d+)$/;
+const NUMBER_FORM = /^(?:([\w.-]+\/[\w.-]+)#|#|gh-)?(\d+)$/i;
+const LONGEST = 2000;
 const KEY_FORM = /^[a-z][a-z\d]*-\d+$/i;
 
-/** Reads `12`, `#12`, `owner/name#12`, `ENG-5`, or the URL of an issue or pull request. */
+/** Reads `12`, `#12`, `GH-12`, `owner/name#12`, `ENG-5`, or the URL of an issue or pull request. */
 export function parseReference(typed: string): Reference | null {
   const text = typed.normalize('NFKC').trim();
+  if (text.length > LONGEST) return null;
   const [, repo, digits] = URL_FORM.exec(text) ?? NUMBER_FORM.exec(text) ?? [];
   if (digits !== undefined) return { repo: repo ?? null, id: digits.replace(/^0+(?=\d)/, '') };
   return KEY_FORM.test(text) ? { repo: null, id: text.toUpperCase() } : null;

@@ -16,6 +16,11 @@ export function tail(text: string, limit: number): string {
   return text.length <= limit ? text : `…${text.slice(-limit).toWellFormed()}`;
 }
 
+/** Each line break or tab becomes one space, together with the white space around it. */
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, (space) => (/[\n\r\t]/.test(space) ? ' ' : space));
+}
+
 export function firstLine(text: string): string {
   return text.trim().split('\n', 1)[0] ?? '';
 }
@@ -31,9 +36,9 @@ export function printable(text: string): string {
  */
 export function defuse(text: string): string {
   return text
-    .replace(/(?<![a-z\d])(@|&#0*64;|&#x0*40;|&commat;)(?=[\p{L}\p{N}&])/giu, `$1${ZERO_WIDTH_SPACE}`)
+    .replace(/(?<![a-z\d])(@|&#0*64;|&#x0*40;|&commat;)(?=[\p{L}\p{N}_&])/giu, `$1${ZERO_WIDTH_SPACE}`)
     .replace(
-      /(?<![a-z])(c(?=los(?:e[sd]?|ing))|f(?=ix(?:e[sd]|ing)?)|r(?=esolv(?:e[sd]?|ing)))(?=[a-z]{2,8}[\s:*_]{1,200}\[?(?:[\w./-]{0,200}(?:[#!]|&#0*35;)\d|gh-\d|<?https?:\/\/))/gi,
+      /(?<![a-z])(c(?=los(?:e[sd]?|ing))|f(?=ix(?:e[sd]|ing)?)|r(?=esolv(?:e[sd]?|ing)))(?=[a-z]{2,8}[\s:*_]{1,200}\[?(?:[\w./-]{0,200}(?:[#!]|&#0*35;|&#x0*23;|&num;)\d|gh-\d|<?https?:\/\/))/gi,
       `$1${ZERO_WIDTH_SPACE}`,
     )
     .replaceAll('<!--', `<${ZERO_WIDTH_SPACE}!--`);
