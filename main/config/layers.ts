@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Problem, problemOf } from '../model/problem.ts';
 import { parseConfigFile, parseTypedValue, type Values } from './file.ts';
@@ -54,7 +54,8 @@ export class ConfigSource {
   }
 
   #read(): Layered {
-    const text = existsSync(this.path) ? readTextFile(this.path, 'config') : '';
+    // A link that leads nowhere is a broken config, not an absent one.
+    const text = lstatSync(this.path, { throwIfNoEntry: false }) ? readTextFile(this.path, 'config') : '';
     const overrides = this.#overrides();
     const source = JSON.stringify(overrides) + text;
     if (source !== this.#source || !this.#lastGood) {

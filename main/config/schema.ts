@@ -8,10 +8,15 @@ const amountOrZero = z.number().min(0).describe('a number, 0 or more');
 const count = z.int().positive().describe('a whole number above 0');
 const countOrZero = z.int().min(0).describe('a whole number, 0 or more');
 const texts = z.array(z.string()).describe('a list of texts, such as ["a", "b"]');
-const url = z.url({ protocol: /^https?$/ }).describe('an http or https URL in quotes');
-const refName = text
-  .regex(/^(?!-)(?!.*\.\.)[^\s~^:?*[\\]+$/)
+const url = z
+  .url({ protocol: /^https?$/ })
+  .regex(/^[^/]*\/\/[^/@]*(?:\/|$)/)
+  .describe('an http or https URL in quotes, with no password in it');
+const refPrefix = text
+  .regex(/^(?![-./])(?!.*(?:\.\.|\/[./]|\.lock\/|@\{))[^\s\p{Cc}~^:?*[\\]+$/u)
   .describe('text in quotes that git accepts in a branch name');
+const refName = refPrefix.regex(/(?<![./]|\.lock)$/).describe('a branch name in quotes');
+const runnerName = text.regex(/^[\w-]+$/).describe('a runner\'s name in quotes, such as "claude-code"');
 
 function oneOf<const T extends readonly string[]>(...values: T): z.ZodEnum<z.util.ToEnum<T[number]>> {
   return z.enum(values).describe(`one of ${values.map((value) => `"${value}"`).join(', ')}`);
@@ -24,7 +29,7 @@ function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodOb
 }
 
 const route = z
-  .union([text, z.strictObject({ runner: text.optional(), model: text.optional() })])
+  .union([runnerName, z.strictObject({ runner: runnerName.optional(), model: text.optional() })])
   .describe('a runner\'s name, or { runner = "…", model = "…" }')
   .optional();
 
@@ -46,7 +51,7 @@ export const configSchema = z.strictObject({
     linear: table({ team: text.optional() }),
   }),
   agent: table({
-    runner: text.default('claude-code'),
+    runner: runnerName.default('claude-code'),
     model: text.optional(),
     max_budget_usd: amount.default(10),
     max_steps: count.optional(),
@@ -81,7 +86,7 @@ export const configSchema = z.strictObject({
   }),
   branches: table({
     base: refName.optional(),
-    prefix: refName.default('agent/issue-'),
+    prefix: refPrefix.default('agent/issue-'),
     worktree_base: text.optional(),
     keep_failed_days: amountOrZero.default(7),
     min_free_gb: amountOrZero.default(1),
