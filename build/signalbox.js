@@ -1,12 +1,15 @@
 #!/usr/bin/env node
 // The package's bin. It imports nothing of Signalbox until it knows that this Node can run it.
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
 const NEEDED = 24;
 const cli = new URL('../out/main/cli.js', import.meta.url);
 
+if (!existsSync(cli)) refuse('Signalbox has not been built.', 'Run npm install and npm run build in its folder.');
 if (Number(process.versions.node.split('.')[0]) >= NEEDED) await import(cli.href);
 else runOn(bundledNode());
 
@@ -15,10 +18,18 @@ function bundledNode() {
   try {
     return createRequire(import.meta.url).resolve(process.platform === 'win32' ? 'node/bin/node.exe' : 'node/bin/node');
   } catch {
-    console.error(`Signalbox needs Node ${NEEDED}. This is ${process.version}, and its own copy was not installed.`);
-    console.error(`Use Node ${NEEDED} or later, or install again without --ignore-scripts or --omit=optional.`);
-    return process.exit(2);
+    return refuse(
+      `Signalbox needs Node ${NEEDED}. This is ${process.version}, and its own copy was not installed.`,
+      `Use Node ${NEEDED} or later, or install again without --ignore-scripts or --omit=optional.`,
+    );
   }
+}
+
+/** @param {string} message @param {string} fix @returns {never} */
+function refuse(message, fix) {
+  console.error(`${message}\n${fix}`);
+  if (process.argv.includes('--json')) console.log(JSON.stringify({ error: { message, fix } }));
+  return process.exit(2);
 }
 
 /** @param {string} node @returns {void} */
@@ -27,5 +38,6 @@ function runOn(node) {
   const child = spawn(node, [fileURLToPath(cli), ...process.argv.slice(2)], { stdio: [0, 1, 2, 'ipc'] });
   for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']))
     process.on(signal, () => child.kill(signal));
-  child.on('exit', (code) => process.exit(code ?? 130));
+  child.on('error', (error) => refuse(`Cannot start ${node}: ${error.message}`, `Use Node ${NEEDED} or later.`));
+  child.on('exit', (code, signal) => process.exit(signal === null ? code : 128 + constants.signals[signal]));
 }

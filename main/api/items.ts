@@ -31,6 +31,11 @@ export const items = {
   done: procedure.handler(async ({ context }) => doneCards(await context.engine.connect())),
   list: procedure.handler(async ({ context }) => (await context.engine.connect()).tracker.listOpen()),
 
+  /** The id that was meant by what was typed. The item is not read. */
+  resolve: procedure
+    .input(byId)
+    .handler(async ({ context, input }) => parseId(input.id, (await context.engine.connect()).repo)),
+
   show: procedure.input(byId).handler(async ({ context: { engine }, input }) => {
     const context = await engine.connect();
     return itemView(context, parseId(input.id, context.repo));
@@ -61,6 +66,8 @@ export const items = {
 
   label: operatorProcedure.input(byId.extend({ add: labels, remove: labels })).handler(({ context, input }) =>
     onItem(context.engine, input.id, async (connected, id) => {
+      const both = input.add.find((name) => hasLabel(input.remove, name));
+      if (both !== undefined) throw new Refusal(`The label ${both} is both added and removed.`, 'Choose one.');
       await relabelItem(connected, id, () => input);
       return itemView(connected, id);
     }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseTypedValue } from '../config/file.ts';
+import { parseTypedValue, requireLeaf } from '../config/file.ts';
 import { LEAVES, valueAt } from '../config/keys.ts';
 import type { Layer } from '../config/layers.ts';
 import { isReserved } from '../config/reserved.ts';
@@ -11,7 +11,7 @@ import { Refusal } from '../model/problem.ts';
 import { RUNNERS } from '../runners/registry.ts';
 import { operatorProcedure, procedure } from './procedure.ts';
 
-interface Setting {
+export interface Setting {
   key: string;
   /** Null where it is unset, and what applies depends on the item or the repository. */
   value: unknown;
@@ -21,8 +21,23 @@ interface Setting {
 
 export const project = {
   init: operatorProcedure
-    .input(z.object({ tracker: z.enum(['local', 'github', 'gitea', 'linear']).optional(), live: z.boolean() }))
+    .input(
+      z.object({ tracker: z.enum(['local', 'github', 'gitea', 'linear']).optional(), live: z.boolean().optional() }),
+    )
     .handler(({ context, input }) => initProject(context.engine, input)),
+
+  /** What a script or an exit code needs beyond the overview. It works with a broken config too. */
+  state: procedure.handler(async ({ context: { engine } }) => {
+    const { store, root } = engine;
+    const context = await engine.connect().catch(() => null);
+    const writes = context ? store.outbox.pending(context.tracker.key) : [];
+    return {
+      root,
+      stateDir: store.dir,
+      pausedBy: store.settings.get('pause')?.by ?? null,
+      stuckWrite: writes.find(({ error, refused }) => error !== null && !refused)?.error ?? null,
+    };
+  }),
 
   doctor: procedure.handler(({ context }) => diagnose(context.engine)),
 
@@ -46,11 +61,15 @@ export const project = {
   override: operatorProcedure
     .input(z.object({ key: z.string(), value: z.string().nullable() }))
     .handler(({ context: { engine }, input: { key, value } }) => {
-      const { store } = engine;
+      const { store, configSource } = engine;
+      // Over a config that cannot be read, an override would seem to fail and yet be kept.
+      configSource.get();
       store.transaction(() => {
         const { [key]: earlier, ...others } = store.settings.get('overrides') ?? {};
-        if (value === null && earlier === undefined)
-          throw new Refusal(`${key} has no override.`, 'See signalbox config.');
+        if (value === null && earlier === undefined) {
+          requireLeaf(key);
+          throw new Refusal(`${key} has no override.`, 'See signalbox config for the layer that sets it.');
+        }
         store.settings.set(
           'overrides',
           value === null ? others : { ...others, [key]: parseTypedValue(key, value, key) },

@@ -31,7 +31,7 @@ export function addGroup(parent: Command, name: string, summary: string, example
 
 export function addCommonOptions(command: Command, example: string): Command {
   return command
-    .option('--project <dir>', 'a folder of the repository (default: the working directory)')
+    .option('--project <dir>', 'a folder of the repository (default: the working directory)', filled)
     .option('--json', 'print one JSON value on stdout; progress goes to stderr')
     .addHelpText('after', `\nExample:\n  ${example}`);
 }
@@ -70,15 +70,22 @@ export async function inEngine(
 /** For an amount such as `2.50` or `$2.50`. A comma is refused, since it means different things in different places. */
 export function amount(typed: string): number {
   const text = typed.trim().replace(/^\$/, '');
-  if (/^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) > 0) return Number(text);
+  if (/^\d{0,9}(\.\d*)?$/.test(text) && Number(text) >= 0.000001) return Number(text);
   throw new InvalidArgumentError('Expected a number above 0, such as 2.5.');
 }
 
 export function count(typed: string): number {
-  if (/^\s*\d+\s*$/.test(typed) && Number(typed) > 0) return Number(typed);
+  if (/^\s*\d{1,9}\s*$/.test(typed) && Number(typed) > 0) return Number(typed);
   throw new InvalidArgumentError('Expected a whole number above 0.');
 }
 
-export function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+/** An empty value is usually a script's unset variable, and must not fall back to a default. */
+export function filled(typed: string): string {
+  if (typed.trim() !== '') return typed;
+  throw new InvalidArgumentError('It cannot be empty.');
+}
+
+/** For an option that can be given again, or once with commas. */
+export function list(typed: string, earlier: string[] = []): string[] {
+  return [...earlier, ...typed.split(',').map((entry) => filled(entry).trim())];
 }

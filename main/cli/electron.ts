@@ -25,7 +25,7 @@ export async function openWindow(project: string | null, env: NodeJS.ProcessEnv,
     PACKAGE_ROOT,
     ...(project === null ? [] : ['--project', project]),
   ];
-  const { failed, durationMs, stderr, shortMessage } = await execa(electron, args, {
+  const { failed, code, durationMs, stderr, shortMessage } = await execa(electron, args, {
     env: { ...env, ELECTRON_RUN_AS_NODE: undefined },
     extendEnv: false,
     stdin: 'ignore',
@@ -33,6 +33,7 @@ export async function openWindow(project: string | null, env: NodeJS.ProcessEnv,
     reject: false,
   });
   if (!failed) return;
+  if (code === 'ENOENT') throw new NoWindow(`Electron could not start: ${electron} is missing.`, IN_A_TERMINAL);
   const output = tail(stderr.trim(), 1000) || shortMessage;
   throw durationMs < START_MS
     ? new NoWindow(`Electron could not start: ${output}`, IN_A_TERMINAL)
@@ -45,7 +46,7 @@ async function findElectron(env: NodeJS.ProcessEnv): Promise<string> {
   const { failed, stdout, stderr } = await execa(process.execPath, ['--print', 'require("electron")'], options);
   if (failed)
     throw new NoWindow(
-      `Electron could not be downloaded: ${firstLine(/^\w*Error.*/m.exec(stderr)?.[0] ?? stderr)}`,
+      `Electron is not installed, and could not be downloaded: ${firstLine(/^\w*Error.*/m.exec(stderr)?.[0] ?? stderr)}`,
       IN_A_TERMINAL,
     );
   return stdout.trim().split('\n').at(-1) ?? '';

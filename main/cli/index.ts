@@ -1,9 +1,6 @@
-import { Command, CommanderError } from 'commander';
-import { ORPCError } from '@orpc/server';
-import { asRecord } from '../model/json.ts';
-import { describeProblem, hasCode, type Problem, problemOf } from '../model/problem.ts';
-import { printable } from '../model/text.ts';
-import { addCommonOptions, EXIT } from './command.ts';
+import { Command } from 'commander';
+import { hasCode } from '../model/problem.ts';
+import { addCommonOptions, EXIT, terminalFor } from './command.ts';
 import { addConsoleCommands, openAction } from './commands/console.ts';
 import { addControlCommands } from './commands/control.ts';
 import { addIssueCommands } from './commands/issue.ts';
@@ -11,6 +8,8 @@ import { addPullCommands } from './commands/pull.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addStatusCommands } from './commands/status.ts';
 import { addWorkCommands } from './commands/work.ts';
+import { reportFailure } from './failure.ts';
+import { Terminal } from './terminal.ts';
 import { version } from '../../package.json';
 
 // A reader such as `head` may close the pipe early. What is under way must still be finished.
@@ -23,13 +22,18 @@ for (const stream of [process.stdout, process.stderr]) {
 // Where the launcher had to start a newer Node, killing the launcher must end this process too.
 process.on('disconnect', () => process.exit(EXIT.couldNotRun));
 process.channel?.unref();
+if (process.send && !process.connected) process.exit(EXIT.couldNotRun);
+
+// Until the arguments are parsed, this is a guess: --json may be the value of another option.
+let terminal = new Terminal(process.argv.includes('--json'));
 
 const program = new Command('signalbox')
   .description('Runs coding agents on ready issues, each in its own worktree, and brings back pull requests.')
   .version(version)
   .enablePositionalOptions()
-  .configureOutput({ outputError: (text, write) => write(printable(text)) })
-  .showHelpAfterError('Add --help to see how it is used.')
+  .usage('[options] [command]')
+  .configureOutput({ outputError: () => {} })
+  .hook('preAction', (_, command) => void (terminal = terminalFor(command)))
   .exitOverride()
   .helpCommand(true);
 addConsoleCommands(program);
@@ -44,20 +48,10 @@ addCommonOptions(program, 'signalbox demo').argument('[command]').action(openAct
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
-  const problem = describe(error);
-  // Commander has printed its own.
-  if (!(error instanceof CommanderError)) process.stderr.write(`${printable(describeProblem(problem))}\n`);
-  if (process.exitCode !== EXIT.fine && process.argv.includes('--json'))
-    process.stdout.write(`${JSON.stringify({ error: problem })}\n`);
+  process.exitCode = reportFailure(terminal, error);
 }
 // A tracker request that hangs must not keep a command that has its answer from exiting.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
 );
 process.exit();
-
-function describe(error: unknown): Problem {
-  const fix = error instanceof ORPCError ? asRecord(error.data).fix : undefined;
-  return typeof fix === 'string' ? { ...problemOf(error), fix } : problemOf(error);
-}

@@ -6,6 +6,12 @@ import { SECOND } from '../model/time.ts';
 import { runNumber } from '../store/runs.ts';
 import { EXIT, type Shell } from './command.ts';
 import { runCost, runState } from './run-report.ts';
+import type { Terminal } from './terminal.ts';
+
+interface LogOptions {
+  remember?: boolean;
+  isShown?: (run: Run) => boolean;
+}
 
 /** Prints on stderr what the project's runs are doing, whichever process drives them. */
 export class ProgressLog {
@@ -19,7 +25,7 @@ export class ProgressLog {
   #problems = new Set<string>();
   #newest: number;
 
-  constructor(shell: Shell, { remember = true, isShown = (_: Run): boolean => true } = {}) {
+  constructor(shell: Shell, { remember = true, isShown = () => true }: LogOptions = {}) {
     const { runs } = shell.engine.store;
     this.#shell = shell;
     this.#remember = remember;
@@ -68,13 +74,32 @@ export class ProgressLog {
   }
 }
 
+/** Shows the log for the length of `work`, which Ctrl-C may cut short. */
+export async function withProgress<Result>(
+  shell: Shell,
+  log: ProgressLog,
+  work: () => Promise<Result>,
+): Promise<{ result: Result; runs: Run[] }> {
+  onInterrupt(shell, () => exitInterrupted(shell.terminal));
+  try {
+    return { result: await work(), runs: log.end() };
+  } finally {
+    log.end();
+  }
+}
+
+export function exitInterrupted(terminal: Terminal): never {
+  terminal.result({ error: { message: 'Interrupted.', fix: 'See signalbox status for the runs that go on.' } });
+  return process.exit(EXIT.interrupted);
+}
+
 /** Ctrl-C ends this command, not the agents. It lets go of the driver lock in good order; a second one does not wait. */
 export function onInterrupt({ engine, terminal }: Shell, then: () => void): void {
   let askedAt: number | null = null;
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.on(signal, () => {
       // One Ctrl-C arrives twice where a launcher or npm passes it on.
-      if (askedAt !== null) return performance.now() - askedAt > SECOND ? process.exit(EXIT.interrupted) : undefined;
+      if (askedAt !== null) return performance.now() - askedAt > SECOND ? exitInterrupted(terminal) : undefined;
       askedAt = performance.now();
       if (engine.store.runs.live().length > 0) {
         terminal.progress('Agents go on under their caps. signalbox run adopts them, and signalbox stop ends them.');

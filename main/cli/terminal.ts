@@ -1,4 +1,4 @@
-import { printable } from '../model/text.ts';
+import { oneLine, printable } from '../model/text.ts';
 
 /** All output passes through here, so that no issue or agent can put a control code on the terminal. */
 export class Terminal {
@@ -26,7 +26,7 @@ export class Terminal {
 
 /** Aligned columns. A cell is always one line. */
 export function table(rows: string[][]): string[] {
-  const cells = rows.map((row) => row.map((cell) => cell.replace(/\s*[\n\t]\s*/g, ' ')));
+  const cells = rows.map((row) => row.map(oneLine));
   const widths = cells.reduce<number[]>(
     (most, row) => row.map((cell, index) => Math.max(most[index] ?? 0, cell.length)),
     [],

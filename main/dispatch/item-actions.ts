@@ -6,7 +6,7 @@ import { moveToPriority, moveToStage, priorityOf } from '../model/labels.ts';
 import { Refusal } from '../model/problem.ts';
 import { reorder } from '../model/queue.ts';
 import { canContinue } from '../model/run.ts';
-import { normaliseText } from '../model/text.ts';
+import { normaliseText, oneLine } from '../model/text.ts';
 import { placeOpenItems } from './facts.ts';
 import { type Choices, chosenCaps } from './order.ts';
 import type { Context } from './project.ts';
@@ -17,11 +17,9 @@ import { refreshItem, requireItem } from './sync.ts';
 export async function addItem(context: Context, { title, body, labels }: NewItem): Promise<Item> {
   if (Buffer.byteLength(body) > MAX_BODY_BYTES)
     throw new Refusal('The issue body is over the limit of 1 MB.', 'Shorten it.');
-  const oneLine = normaliseText(title)
-    .replace(/\s*\n\s*/g, ' ')
-    .trim();
-  if (oneLine === '') throw new Refusal('An item needs a title.');
-  const item = await context.tracker.create({ title: oneLine, body: normaliseText(body), labels });
+  const heading = oneLine(title).trim();
+  if (heading === '') throw new Refusal('An item needs a title.', 'Give it one that is not blank.');
+  const item = await context.tracker.create({ title: heading, body: normaliseText(body), labels });
   context.store.items.put(context.tracker.key, withDependencies(item, context.repo));
   return item;
 }
@@ -32,7 +30,10 @@ export async function relabelItem(context: Context, id: string, change: (item: I
 }
 
 export async function closeItem(context: Context, id: string, reason: 'completed' | 'not_planned'): Promise<void> {
-  await requireItem(context, id);
+  const { closedAs } = await requireItem(context, id);
+  if (closedAs !== null && closedAs !== reason) {
+    throw new Refusal(`${formatId(id)} is already closed as ${closedAs.replace('_', ' ')}.`, 'It stays as it is.');
+  }
   await context.tracker.close(id, reason);
   await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
   context.store.queueNotes.remove(context.tracker.key, id);

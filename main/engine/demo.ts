@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
@@ -26,9 +26,10 @@ const GIT_SETTINGS = {
 export async function createDemo({ env, dir }: { env: NodeJS.ProcessEnv; dir?: string | undefined }): Promise<string> {
   const root = dir === undefined ? await newDemoFolder(env) : resolve(dir);
   if (isDemo(root)) return root;
+  if (existsSync(root) && (!statSync(root).isDirectory() || readdirSync(root).length > 0)) {
+    throw new Refusal(`${root} is not an empty folder.`, 'Name a new folder for the demo, or none.');
+  }
   await mkdir(root, { recursive: true });
-  if (readdirSync(root).length > 0)
-    throw new Refusal(`${root} is not empty.`, 'Name a new folder for the demo, or none.');
 
   await cp(join(SOURCE, 'repo'), root, { recursive: true });
   await cp(join(SOURCE, 'cassettes'), join(root, '.signalbox', 'cassettes'), { recursive: true });

@@ -111,12 +111,12 @@ async function checkRunner({ store, env, root, configSource }: Project, name: st
     extendEnv: false,
     timeout: 30 * SECOND,
     stdin: 'ignore',
+    reject: false,
   } as const;
-  const { stdout } = await execa(path, runner.probe.version, options);
-  if (
-    setup.billing === 'subscription' &&
-    (await execa(path, runner.probe.login, { ...options, reject: false })).failed
-  ) {
+  const { stdout, stderr, failed, shortMessage } = await execa(path, runner.probe.version, options);
+  if (failed)
+    throw new Refusal(`${path} does not run: ${firstLine(stderr || (shortMessage ?? ''))}`, 'Install it again.');
+  if (setup.billing === 'subscription' && (await execa(path, runner.probe.login, options)).failed) {
     throw new Refusal(`${path} has neither an API key nor a login.`, runner.probe.howToLogIn);
   }
   return `${path}, ${firstLine(stdout)}; ${setup.billing === 'api' ? 'an API key' : 'a subscription'} pays`;

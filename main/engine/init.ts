@@ -1,9 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { Config } from '../config/schema.ts';
 import type { Project } from '../dispatch/project.ts';
 import { builtIn, renderFile } from '../dispatch/templates.ts';
 import { findRemote } from '../git/remote.ts';
-import { harnessInForce } from '../governance/harness.ts';
+import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Harness } from '../model/run.ts';
 import type { LabelDefinition } from '../trackers/tracker.ts';
@@ -20,9 +20,10 @@ export interface Initialised {
 /** Writes the config if there is none, trusts the project and creates its labels. Earlier choices are kept. */
 export async function initProject(
   project: Project,
-  options: { tracker?: TrackerType | undefined; live: boolean },
+  options: { tracker?: TrackerType | undefined; live?: boolean | undefined },
 ): Promise<Initialised> {
-  const { store, configSource, git } = project;
+  const { store, configSource, git, env } = project;
+  const pinned = pinnedHarness(undefined, env);
   const inForce = trackerTypeOf(configSource.get(), await findRemote(git));
   const type = options.tracker ?? inForce;
   const created = !existsSync(configSource.path);
@@ -33,21 +34,24 @@ export async function initProject(
       `Set tracker.type = "${type}" there.`,
     );
   }
+  const trustedBefore = store.settings.get('trusted');
   if (created) writeFileSync(configSource.path, renderFile(builtIn('config'), { tracker: type }), { flag: 'wx' });
   store.settings.set('trusted', true);
 
-  const { tracker, config } = await project.connect();
-  await tracker.verify();
-  const labelsCreated = await tracker.ensureLabels(labelDefinitions(config.labels));
-  if (options.live) store.settings.set('harness', 'live');
-  store.settings.increment('syncWanted');
-  return {
-    config: configSource.path,
-    created,
-    tracker: tracker.key,
-    labelsCreated,
-    harness: harnessInForce(store, null),
-  };
+  try {
+    const { tracker, config } = await project.connect();
+    await tracker.verify();
+    const labelsCreated = await tracker.ensureLabels(labelDefinitions(config.labels));
+    if (options.live !== undefined) store.settings.set('harness', options.live ? 'live' : 'replay');
+    store.settings.increment('syncWanted');
+    const harness = harnessInForce(store, pinned);
+    return { config: configSource.path, created, tracker: tracker.key, labelsCreated, harness };
+  } catch (error) {
+    // A config that names a tracker which does not work would stand in the way of choosing another.
+    if (created) rmSync(configSource.path);
+    store.settings.set('trusted', trustedBefore);
+    throw error;
+  }
 }
 
 function labelDefinitions(names: Config['labels']): LabelDefinition[] {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { closest, distance } from 'fastest-levenshtein';
 import { createDemo } from '../../engine/demo.ts';
 import { locateProject } from '../../git/locate.ts';
 import { refuseInsideRun } from '../../governance/trust.ts';
@@ -27,8 +28,13 @@ export function addConsoleCommands(program: Command): void {
 
 /** For `signalbox` with no command, or with a word that is none. */
 export async function openAction(word: string | undefined, _: unknown, program: Command): Promise<void> {
-  if (word !== undefined) throw new Refusal(`There is no command "${word}".`, 'See signalbox --help.');
-  await open(program);
+  if (word === undefined) return open(program);
+  const near = closest(
+    word,
+    program.commands.map((command) => command.name()),
+  );
+  const hint = distance(word, near) <= 2 ? `Did you mean ${near}? ` : '';
+  throw new Refusal(`There is no command "${word}".`, `${hint}See signalbox --help.`);
 }
 
 async function open(command: Command): Promise<void> {
@@ -45,6 +51,7 @@ async function open(command: Command): Promise<void> {
 }
 
 async function demo(command: Command, dir: string | undefined, inTerminal: boolean): Promise<void> {
+  refuseInsideRun(process.env);
   const terminal = terminalFor(command);
   const root = await createDemo({ env: process.env, dir: dir ?? command.optsWithGlobals<CommonOptions>().project });
   terminal.progress(`The demo project is in ${root}. Its runs are replayed: no agent runs, and nothing is spent.`);

@@ -21,10 +21,9 @@ import {
   type Shell,
   terminalFor,
 } from '../command.ts';
-import { ProgressLog } from '../progress.ts';
+import { ProgressLog, withProgress } from '../progress.ts';
 import { describeRun, exitCodeFor, runJson } from '../run-report.ts';
 import type { Terminal } from '../terminal.ts';
-import { withProgress } from './work.ts';
 
 interface RetryOptions {
   continue?: boolean;

@@ -1,9 +1,9 @@
-import { text as readAll } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
-import { readTextFile } from '../../config/text-file.ts';
+import { readTextFile, readTextStream } from '../../config/text-file.ts';
 import { formatId } from '../../model/ids.ts';
+import { Refusal } from '../../model/problem.ts';
 import type { ItemView } from '../../model/views.ts';
-import { addCommand, addGroup, inProject, repeated, type Shell } from '../command.ts';
+import { addCommand, addGroup, inProject, list, type Shell } from '../command.ts';
 import { indent, table, type Terminal } from '../terminal.ts';
 
 interface AddOptions {
@@ -25,7 +25,7 @@ export function addIssueCommands(program: Command): void {
     .requiredOption('--title <text>', 'its title')
     .option('--body <text>', 'its description')
     .addOption(new Option('--body-file <file>', 'read the description from a file, or - for stdin').conflicts('body'))
-    .option('--label <name>', 'a label; give it again for more', repeated)
+    .option('--label <name>', 'a label; repeat it, or use commas, for more', list)
     .action((options: AddOptions, command: Command) =>
       inProject(command, async ({ api, terminal }) => {
         const item = await api.items.add({ title: options.title, body: await bodyOf(options), labels: options.label });
@@ -51,10 +51,11 @@ export function addIssueCommands(program: Command): void {
   );
 
   addCommand(issue, 'label <id>', 'add and remove labels', 'signalbox issue label 12 --add ready --remove p3')
-    .option('--add <name>', 'a label to add; give it again for more', repeated)
-    .option('--remove <name>', 'a label to remove; give it again for more', repeated)
+    .option('--add <name>', 'a label to add; repeat it, or use commas, for more', list)
+    .option('--remove <name>', 'a label to remove; repeat it, or use commas, for more', list)
     .action((id: string, { add, remove }: { add?: string[]; remove?: string[] }, command: Command) =>
       inProject(command, async ({ api, terminal }) => {
+        if (!add && !remove) throw new Refusal('No label was named.', 'Give --add NAME or --remove NAME.');
         const item = await api.items.label({ id, add, remove });
         terminal.result(item, headline(item));
       }),
@@ -85,10 +86,13 @@ function reading(command: Command, work: (shell: Shell) => Promise<void>): Promi
 
 async function bodyOf({ body, bodyFile }: AddOptions): Promise<string | undefined> {
   if (bodyFile === undefined) return body;
-  return bodyFile === '-' ? readAll(process.stdin) : readTextFile(bodyFile, 'issue body');
+  return bodyFile === '-'
+    ? readTextStream(process.stdin, 'Standard input', 'issue body')
+    : readTextFile(bodyFile, 'issue body');
 }
 
-function headline({ id, title, state, labels }: ItemView): string {
+function headline({ id, title, closedAs, labels }: ItemView): string {
+  const state = closedAs === null ? 'open' : `closed as ${closedAs.replace('_', ' ')}`;
   return `${formatId(id)} ${title} (${[state, ...labels].join(', ')})`;
 }
 

@@ -1,15 +1,18 @@
 import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
+import type { Setting } from '../../api/project.ts';
 import { showValue } from '../../config/file.ts';
+import { variableName } from '../../config/keys.ts';
 import { HOW_TO_GO_LIVE } from '../../dispatch/agent-plan.ts';
 import type { TrackerType } from '../../engine/connect.ts';
 import { Refusal } from '../../model/problem.ts';
 import { addCommand, addGroup, EXIT, inProject, type Shell } from '../command.ts';
-import { indent, table } from '../terminal.ts';
+import { indent, table, type Terminal } from '../terminal.ts';
 
 interface InitOptions {
   tracker?: TrackerType;
   live?: boolean;
+  replay?: boolean;
   yes?: boolean;
 }
 
@@ -17,7 +20,8 @@ export function addSetupCommands(program: Command): void {
   addCommand(program, 'init', 'write signalbox.toml, create the labels and trust this project', 'signalbox init --live')
     .addOption(new Option('--tracker <type>', 'where the items are').choices(['local', 'github', 'gitea', 'linear']))
     .option('--live', 'run real agents on this machine, which spends money')
-    .option('--yes', 'do not ask')
+    .addOption(new Option('--replay', 'go back to replaying cassettes, which spends nothing').conflicts('live'))
+    .option('--yes', 'trust the commands in signalbox.toml without asking')
     .action((options: InitOptions, command: Command) => inProject(command, (shell) => init(shell, options)));
 
   addCommand(
@@ -39,7 +43,9 @@ export function addSetupCommands(program: Command): void {
   );
 
   const config = addGroup(program, 'config', 'show each setting and the layer that it comes from', 'signalbox config');
-  config.action((_: unknown, command: Command) => inProject(command, (shell) => showSettings(shell)));
+  config.action((_: unknown, command: Command) =>
+    inProject(command, async ({ api, terminal }) => showSettings(terminal, await api.project.settings())),
+  );
   addCommand(
     config,
     'set <key> <value>',
@@ -53,13 +59,13 @@ export function addSetupCommands(program: Command): void {
   );
 }
 
-async function init({ api, terminal }: Shell, { tracker, live = false, yes = false }: InitOptions): Promise<void> {
+async function init({ api, terminal }: Shell, { tracker, live, replay, yes }: InitOptions): Promise<void> {
   const { trustCovers } = await api.fleet.overview();
   if (trustCovers.length > 0) {
     terminal.progress(`Trusting this project puts these into effect:\n${indent(trustCovers.join('\n'))}`);
     if (!yes && process.stdin.isTTY && !(await confirm('Trust it? [y/N] '))) throw new Refusal('Nothing was changed.');
   }
-  const done = await api.project.init({ tracker, live });
+  const done = await api.project.init({ tracker, live: replay ? false : live });
   terminal.result(
     done,
     `${done.created ? 'Wrote' : 'Kept'} ${done.config}. The project is trusted, and its tracker is ${done.tracker}.`,
@@ -74,20 +80,21 @@ async function confirm(question: string): Promise<boolean> {
   return /^y(es)?$/i.test((await prompt.question(question).finally(() => prompt.close())).trim());
 }
 
-async function override(shell: Shell, key: string, value: string | null): Promise<void> {
-  shell.engine.configSource.get();
-  await shell.api.project.override({ key, value });
-  await showSettings(shell, key);
+async function override({ api, terminal }: Shell, key: string, value: string | null): Promise<void> {
+  await api.project.override({ key, value });
+  const settings = (await api.project.settings()).filter((setting) => setting.key === key);
+  terminal.result(settings, table(settings.map(settingRow)));
+  if (value !== null && settings[0]?.layer === 'environment') {
+    terminal.progress(`The override is kept, but ${variableName(key)} wins while it is set.`);
+  }
 }
 
-async function showSettings({ api, terminal }: Shell, only?: string): Promise<void> {
-  const settings = (await api.project.settings()).filter(({ key }) => only === undefined || key === only);
-  const rows = settings
-    .filter(({ hasEffect, layer }) => hasEffect || layer !== 'default')
-    .map(({ key, value, layer, hasEffect }) => [
-      key,
-      layer,
-      `${value === null ? '(unset)' : showValue(value)}${hasEffect ? '' : '  (no effect in this version)'}`,
-    ]);
-  terminal.result(settings, table(rows));
+function showSettings(terminal: Terminal, settings: Setting[]): void {
+  const shown = settings.filter(({ hasEffect, layer }) => hasEffect || layer !== 'default');
+  terminal.result(settings, table(shown.map(settingRow)));
+}
+
+function settingRow({ key, value, layer, hasEffect }: Setting): string[] {
+  const note = hasEffect ? '' : '  (no effect in this version)';
+  return [key, layer, `${value === null ? '(unset)' : showValue(value)}${note}`];
 }

@@ -7,8 +7,8 @@ import type { Run } from '../../model/run.ts';
 import { firstLine } from '../../model/text.ts';
 import { toolSubject } from '../../model/tools.ts';
 import type { TranscriptRow } from '../../model/views.ts';
-import { addCommand, EXIT, type ExitCode, inProject, type Shell } from '../command.ts';
-import { onInterrupt } from '../progress.ts';
+import { addCommand, type ExitCode, inProject, type Shell } from '../command.ts';
+import { exitInterrupted, onInterrupt } from '../progress.ts';
 import { describeRun, exitCodeFor, runCost, runJson, runState } from '../run-report.ts';
 import { table } from '../terminal.ts';
 
@@ -24,9 +24,10 @@ export function addStatusCommands(program: Command): void {
   );
 }
 
-async function status({ api, engine, terminal }: Shell): Promise<void> {
+async function status({ api, terminal }: Shell): Promise<void> {
   const [overview, runs] = [await api.fleet.overview(), await api.runs.recent()];
   const { project, dispatch, harness, slots, today, otherDriver, fault, problems, refusedWrites, survivors } = overview;
+  const { pausedBy, stateDir } = await api.project.state();
   const isLive = (run: Run): boolean => run.phase !== 'ended';
   const shown = runs.filter((run, index) => isLive(run) || index >= runs.length - ENDED_SHOWN);
   const doing = (run: Run): string =>
@@ -37,20 +38,18 @@ async function status({ api, engine, terminal }: Shell): Promise<void> {
   terminal.result(
     {
       stopped: dispatch === 'stopped',
-      paused: engine.store.settings.get('pause') !== null,
-      stateDir: engine.store.dir,
+      paused: pausedBy !== null,
+      stateDir,
       runs: runs.map(runJson),
       loops: [],
-      ...{
-        harness,
-        slots,
-        survivors,
-        fault,
-        problems,
-        refusedWrites,
-        driver: otherDriver,
-        todayUsd: toUsd(today.spentMicros),
-      },
+      harness,
+      slots,
+      survivors,
+      fault,
+      problems,
+      refusedWrites,
+      driver: otherDriver,
+      todayUsd: toUsd(today.spentMicros),
     },
     `${project.name}: ${dispatch} · ${harness} · ${slots.used}/${slots.max} slots · today ${formatMoney(today.spentMicros)} of ${formatMoney(today.limitMicros)}${today.unmeteredRuns > 0 ? `, and ${today.unmeteredRuns} unmetered` : ''}`,
     otherDriver ? `Driven by ${otherDriver.command} (process ${otherDriver.pid}).` : noDriver,
@@ -68,7 +67,7 @@ async function status({ api, engine, terminal }: Shell): Promise<void> {
 async function attach(shell: Shell, typed: string): Promise<ExitCode> {
   const { api, terminal } = shell;
   const { id } = await api.runs.get({ id: typed });
-  onInterrupt(shell, () => process.exit(EXIT.interrupted));
+  onInterrupt(shell, () => exitInterrupted(terminal));
   let after = 0;
   const printNew = async (): Promise<void> => {
     for (

@@ -1,0 +1,47 @@
+import { HOW_TO_GO_LIVE } from '../dispatch/agent-plan.ts';
+import { formatId } from '../model/ids.ts';
+import { describeProblem, type Problem } from '../model/problem.ts';
+import type { Harness, Run } from '../model/run.ts';
+import { EXIT, type ExitCode, type Shell } from './command.ts';
+import { describeRun, exitCodeFor, runJson } from './run-report.ts';
+import { table } from './terminal.ts';
+
+/** What came of a `run` or a `dispatch`. */
+export interface Work {
+  harness: Harness;
+  runs: Run[];
+  waiting: { item: string; reason: string }[];
+  problems: Problem[];
+  /** One item was asked for by name, which a pause does not hold back. */
+  named?: boolean;
+}
+
+/** Prints the runs, what still waits and whatever needs a person, and gives the exit code for all of it. */
+export async function reportWork({ api, terminal }: Shell, work: Work): Promise<ExitCode> {
+  const { runs, waiting, harness, problems, named } = work;
+  const { refusedWrites, fault } = await api.fleet.overview();
+  const { root, pausedBy, stuckWrite } = await api.project.state();
+  const pause = named && runs.every(({ outcome }) => outcome !== 'failed') ? null : fault;
+  const troubles = new Set([
+    ...problems.map(describeProblem),
+    ...(pause && !problems.some(({ message }) => message === pause.message)
+      ? [`Dispatch is paused. ${describeProblem(pause)}`]
+      : []),
+    ...(stuckWrite === null ? [] : [`Tracker writes are waiting, and the next run sends them. ${stuckWrite}`]),
+    ...refusedWrites.map(
+      ({ item, what, error }) => `The tracker refused a write to ${formatId(item)} (${what}): ${error}`,
+    ),
+  ]);
+  const isEmpty = runs.length === 0 && waiting.length === 0 && troubles.size === 0;
+  terminal.result(
+    { project: root, harness, runs: runs.map(runJson), waiting, problems: [...troubles] },
+    runs.flatMap(describeRun),
+    problems.length > 0 ? [] : table(waiting.map(({ item, reason }) => [formatId(item), `waits: ${reason}`])),
+    isEmpty ? 'The queue is empty. Mark an item ready with signalbox issue label ID --add ready.' : [],
+  );
+  if (harness === 'replay' && waiting.length > 0 && runs.length === 0) terminal.progress(HOW_TO_GO_LIVE);
+  for (const trouble of troubles) terminal.progress(trouble);
+
+  if (problems.length > 0 || stuckWrite !== null || (pause && pausedBy === 'missing_cli')) return EXIT.couldNotRun;
+  return exitCodeFor(runs) || (troubles.size > 0 ? EXIT.trouble : EXIT.fine);
+}

@@ -1,0 +1,40 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bareProject } from '../support/fixtures.ts';
+
+test('with no window, the demo says why and shows all four outcomes on real branches', async () => {
+  const project = bareProject();
+  const [dir, empty] = [join(project.dir, 'my demo'), join(project.dir, 'no electron')];
+  mkdirSync(empty);
+  const env = { ELECTRON_OVERRIDE_DIST_PATH: empty, SIGNALBOX_PARALLEL_MAX_WORKERS: '4', SIGNALBOX_HARNESS: 'live' };
+  const { code, stdout, stderr } = await project.start(['demo', dir, '--json'], { env }).done;
+  expect(code).toBe(0);
+  expect(stderr).toContain(process.platform === 'linux' ? 'There is no display' : 'Electron could not start');
+  const report = JSON.parse(stdout);
+  expect(report).toMatchObject({ project: dir, harness: 'replay' });
+  expect(report.runs.map(({ outcome }) => outcome)).toEqual(['completed', 'no_changes', 'failed', 'rescued']);
+
+  const pulls = await project.json('pr', 'list', '--project', dir);
+  expect(pulls.map(({ item, draft }) => `${item} ${draft}`).sort()).toEqual(['1 false', '4 true']);
+  for (const { branch } of pulls)
+    expect(project.git('-C', dir, 'diff', '--name-only', 'main', branch)).toContain('src/');
+  const draft = pulls.find((pull) => pull.draft);
+  expect(await project.json('pr', 'ready', `#${draft.id}`, '--project', dir)).toMatchObject({ draft: false });
+
+  const again = await project.start(['demo', dir], { env: { ...env, DISPLAY: ':none' } }).done;
+  expect(again.code).toBe(0);
+  expect(again.stderr).toMatch(/Electron could not start: .* is missing\.\nRunning the demo in the terminal/);
+});
+
+test('the demo refuses a folder that holds something, and a file', async () => {
+  const project = bareProject();
+  const before = readdirSync(project.root);
+  for (const path of ['.', 'README.md']) {
+    expect(await project.cli('demo', path)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('not an empty folder'),
+    });
+  }
+  expect(readdirSync(project.root)).toEqual(before);
+});
