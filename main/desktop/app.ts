@@ -24,7 +24,10 @@ async function showConsole(host: ProjectHost): Promise<void> {
   servePage();
   const window = createWindow();
   serveApi({ host, window });
-  await window.loadURL(PAGE_URL);
+  await window.loadURL(PAGE_URL).catch((error: unknown) => {
+    // Closing the window while it loads fails the load.
+    if (!window.isDestroyed()) throw error;
+  });
 }
 
 function fail(error: unknown): void {

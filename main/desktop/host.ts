@@ -54,7 +54,12 @@ export class ProjectHost {
   async #replace(next: OpenProject | null): Promise<void> {
     const former = this.#project;
     this.#project = next;
-    await former?.driver.close();
-    former?.engine.close();
+    try {
+      await former?.driver.close();
+      former?.engine.close();
+    } catch (error) {
+      // A project whose folder was deleted cannot be closed, and must not keep the operator from leaving it.
+      console.error(`Could not close ${former?.engine.root}: ${problemOf(error).message}`);
+    }
   }
 }
