@@ -14,7 +14,7 @@ export function stopAll(): void {
   api.fleet
     .stop()
     .then(({ killed, warnings }) => {
-      announce(`Stopped ${plural(killed.length, 'run')}`);
+      if (killed.length > 0) announce(`Stopped ${plural(killed.length, 'run')}`);
       if (warnings.length > 0) report('Stop all met trouble')(warnings.join('\n'));
     })
     .catch(report('Stop all failed. Run signalbox stop in a terminal'));

@@ -32,6 +32,8 @@ export function LaneList({ rows, dragged, empty, onPointerRow }: LaneListProps):
     if (focused !== -1) list.scrollToIndex(focused);
   }, [list, focus, focused]);
 
+  useEffect(() => () => onPointerRow(null), [onPointerRow]);
+
   const track = (clientY: number | null): void => {
     pointerY.current = clientY;
     const element = scroller.current;
@@ -43,7 +45,10 @@ export function LaneList({ rows, dragged, empty, onPointerRow }: LaneListProps):
     <div
       ref={scroller}
       className="min-h-0 flex-1 overflow-y-auto px-1.25"
-      onPointerMove={(event) => track(event.clientY)}
+      // React also passes on the events of a card's menu, and no leave follows when that closes under the pointer.
+      onPointerMove={({ currentTarget, target, clientY }) =>
+        track(target instanceof Node && currentTarget.contains(target) ? clientY : null)
+      }
       onPointerLeave={() => track(null)}
       onScroll={() => track(pointerY.current)}
     >

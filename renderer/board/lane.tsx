@@ -23,9 +23,10 @@ interface LaneProps {
 }
 
 export function Lane({ lane, cards, drag, open, onOpen, placeholder }: LaneProps): ReactNode {
-  const { revision, filtered } = useBoard();
+  const { revision, filtered, menuFor } = useBoard();
   const [pointerRow, setPointerRow] = useState<number | null>(null);
-  const slots = useHeldOrder(cards, drag !== null || (open && pointerRow !== null), revision);
+  const inUse = drag !== null || pointerRow !== null || cards.some(({ id }) => id === menuFor);
+  const slots = useHeldOrder(cards, inUse, revision);
   const move = drag && moveFor(drag.card, lane);
   const targeted = move !== null && drag?.over === lane;
   const { rows, before } = targeted ? withDrop(slots, drag.card, move, pointerRow) : { rows: slots };

@@ -9,7 +9,7 @@ const NAMES: Record<string, string> = {
   Period: '.',
 };
 
-export function Key({ children }: { children: ReactNode }): ReactNode {
+function Key({ children }: { children: ReactNode }): ReactNode {
   return (
     <kbd className="inline-block h-4.5 min-w-4.5 shrink-0 rounded-sm border border-line-strong px-1 text-center font-sans text-xs font-normal whitespace-nowrap text-muted">
       {children}

@@ -61,7 +61,7 @@ export function Outcome({ run }: { run: RunView }): ReactNode {
         <Notice tone="attention" icon={CloudOff} word="The work is finished, but not published.">
           It has failed {plural(publishFailure.failures, 'time')}, and is tried again at{' '}
           {formatClock(publishFailure.retryAt)}.
-          <Output text={publishFailure.output} className={OUTPUT_BOX} />
+          <Output text={publishFailure.output} failed className={OUTPUT_BOX} />
         </Notice>
       )}
       {pullRequest && <PullNotice {...pullRequest} />}
@@ -97,7 +97,7 @@ function PullNotice({ id, state, draft, url, check }: PullView): ReactNode {
       {check?.output && (
         <details open={check.state === 'failed'} className="mt-1">
           <summary className="w-fit text-muted select-none">Its output</summary>
-          <Output text={check.output} className={OUTPUT_BOX} />
+          <Output text={check.output} failed={check.state === 'failed'} className={OUTPUT_BOX} />
         </details>
       )}
     </Notice>

@@ -23,7 +23,9 @@ export function Prompt({ run: { id, phase } }: { run: Run }): ReactNode {
           <Empty icon={FileText} title="No prompt has been written for this run." />
         ) : (
           <div className="flex items-start gap-2 py-3 pr-3 pl-5">
-            <pre className="min-w-0 flex-1 py-1 text-sm wrap-anywhere whitespace-pre-wrap text-muted">{prompt}</pre>
+            <pre className="min-w-0 flex-1 py-1 font-sans text-sm wrap-anywhere whitespace-pre-wrap text-muted">
+              {prompt}
+            </pre>
             <IconButton icon={Copy} label="Copy the prompt" onClick={() => copy(prompt, 'the prompt')} />
           </div>
         )

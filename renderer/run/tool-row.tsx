@@ -83,7 +83,7 @@ function Details({ row }: { row: Call }): ReactNode {
   return (
     <div className="divide-y">
       {input !== null && <Output text={input} className="max-h-40" />}
-      <Output text={row.result?.output || 'No output.'} className="max-h-72" />
+      <Output text={row.result?.output || 'No output.'} failed={row.result?.isError} className="max-h-60" />
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { formatId } from '../../main/model/ids.ts';
 import { costOf, type Run } from '../../main/model/run.ts';
 import { formatDuration } from '../../main/model/time.ts';
@@ -9,8 +9,8 @@ import { formatCost, formatDate, sentenceCase } from '../ui/format.ts';
 import { ReplayMark, StatusText } from '../ui/status.tsx';
 
 const COLUMNS: { name: string; style: string; cell: (run: Run) => ReactNode }[] = [
-  { name: 'Run', style: 'w-16 pl-4', cell: ({ id }) => id },
-  { name: 'Issue', style: '', cell: (run) => <Issue {...run} /> },
+  { name: 'Run', style: 'w-16 pl-4 @max-lg:hidden', cell: ({ id }) => id },
+  { name: 'Issue', style: '@max-lg:pl-4', cell: (run) => <Issue {...run} /> },
   {
     name: 'Outcome',
     style: 'w-29',
@@ -37,8 +37,20 @@ function scrollIntoView(row: HTMLElement | null): void {
 }
 
 export function RunTable({ runs, opened }: { runs: Run[]; opened: string | undefined }): ReactNode {
+  // While the pointer is on the table, newer runs wait, so that no row moves under it.
+  const [heldTop, setHeldTop] = useState<string>();
+  const shown = runs.slice(
+    Math.max(
+      0,
+      runs.findIndex(({ id }) => id === heldTop),
+    ),
+  );
   return (
-    <table className="w-full table-fixed text-left text-sm text-muted tabular-nums">
+    <table
+      onPointerEnter={() => setHeldTop(runs[0]?.id)}
+      onPointerLeave={() => setHeldTop(undefined)}
+      className="w-full table-fixed text-left text-sm text-muted tabular-nums"
+    >
       <thead className="sticky top-0 z-10 bg-inset text-subtle">
         <tr className="h-8 border-y">
           {COLUMNS.map(({ name, style }) => (
@@ -49,7 +61,7 @@ export function RunTable({ runs, opened }: { runs: Run[]; opened: string | undef
         </tr>
       </thead>
       <tbody>
-        {runs.map((run) => (
+        {shown.map((run) => (
           <tr
             key={run.id}
             ref={run.id === opened ? scrollIntoView : undefined}

@@ -83,7 +83,7 @@ export function Runs(): ReactNode {
         <Loaded query={query} what="runs">
           {() =>
             runs.length > 0 ? (
-              <RunTable runs={runs} opened={pane?.id} />
+              <RunTable key={JSON.stringify(filter)} runs={runs} opened={pane?.id} />
             ) : (
               <Empty icon={SquareTerminal} title={filtered ? 'No run matches' : 'No runs yet'}>
                 {filtered ? 'Try other words, or any outcome.' : 'Drag an issue to Queued on the Board to start one.'}

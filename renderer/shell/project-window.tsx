@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { ItemActionsProvider } from '../actions/provider.tsx';
 import { queries } from '../api/client.ts';
 import { useChanges } from '../api/use-changes.ts';
@@ -23,6 +23,10 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
   const overview = useQuery(queries.fleet.overview.queryOptions());
   const { screen, pane } = useRoute();
   const [sheet, setSheet] = useState<'palette' | 'help' | null>(null);
+  const name = overview.data?.project.name ?? root.split(/[/\\]/).at(-1) ?? root;
+  useEffect(() => {
+    document.title = `${name} · Signalbox`;
+  }, [name]);
   useCommands({
     board: () => navigate({ screen: 'board', pane: null }),
     runs: () => navigate({ screen: 'runs', pane: null }),
@@ -32,12 +36,7 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
   });
   return (
     <>
-      <Sidebar
-        name={overview.data?.project.name ?? root.split(/[/\\]/).at(-1) ?? root}
-        root={root}
-        onOpen={onOpen}
-        onSheet={setSheet}
-      />
+      <Sidebar name={name} root={root} onOpen={onOpen} onSheet={setSheet} />
       <div className="flex min-w-0 flex-1 flex-col">
         <Header overview={overview.data} />
         <main className="flex min-h-0 flex-1 flex-col overflow-hidden rounded-tl-lg border-t border-l bg-canvas">

@@ -3,11 +3,24 @@ import { classes } from './classes.ts';
 import { plainText } from './plain-text.ts';
 import { Scroller } from './scroller.tsx';
 
+// Splitting on this puts the lines that match at the odd places.
+const COMPLAINT = /^([ \t]*(?:✖|FAIL\b|not ok\b|fatal:|\w{0,30}[Ee]rror\b).*)$/m;
+
+interface OutputProps {
+  text: string;
+  /** Picks out the lines that say what went wrong. */
+  failed?: boolean;
+  className?: string;
+}
+
 /** A program's output. */
-export function Output({ text, className }: { text: string; className?: string }): ReactNode {
+export function Output({ text, failed = false, className }: OutputProps): ReactNode {
+  const plain = plainText(text).trimEnd();
   return (
     <Scroller className={classes('bg-canvas px-3.5 py-2', className)}>
-      <pre className="text-sm wrap-anywhere whitespace-pre-wrap text-muted">{plainText(text).trimEnd()}</pre>
+      <pre className="text-sm wrap-anywhere whitespace-pre-wrap text-muted *:even:text-failed">
+        {failed ? plain.split(COMPLAINT).map((part, index) => <span key={index}>{part}</span>) : plain}
+      </pre>
     </Scroller>
   );
 }

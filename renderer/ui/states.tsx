@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { LoaderCircle, TriangleAlert, type LucideIcon } from 'lucide-react';
-import { Component, type ReactNode } from 'react';
+import { Component, useState, type ReactNode } from 'react';
 import { explain } from '../api/problem.ts';
 import { Button } from './button.tsx';
 import { StatusText } from './status.tsx';
@@ -42,7 +42,11 @@ interface LoadedProps<Data> {
 }
 
 export function Loaded<Data>({ query, what, children }: LoadedProps<Data>): ReactNode {
-  if (query.isError) return <Failure error={query.error} onRetry={() => void query.refetch()} />;
+  // A failed query is pending again at every refetch, which would make its message blink.
+  const [error, setError] = useState(query.error);
+  if (!query.isPending && error !== query.error) setError(query.error);
+  if (query.isError || (query.isPending && error))
+    return <Failure error={query.error ?? error} onRetry={() => void query.refetch()} />;
   return query.isPending ? <Loading what={what} /> : children(query.data);
 }
 
