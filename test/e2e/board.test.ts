@@ -48,8 +48,8 @@ describe.skipIf(lacksWindow())('the board', () => {
     await expect(page.getByRole('region', { name: 'Issue #1' })).toContainText('It drops lines.');
   });
 
-  test('a rescued draft is marked ready, and its run is found and exported', async () => {
-    const { project, api, add } = await liveProject({ config: { agent: { max_steps: 1 } } });
+  test('a rescued draft is marked ready, and its run is found, exported and paged past', async () => {
+    const { project, api, engine, add } = await liveProject({ config: { agent: { max_steps: 1 } } });
     const id = await add('=SUM(1,2) is wrong', 'ready');
     project.script(id, [session(), edit(), step(), step(), { hang: true }]);
     const { app, page, card, button } = await openConsole(project);
@@ -67,6 +67,17 @@ describe.skipIf(lacksWindow())('the board', () => {
     await page.getByRole('link', { name: 'is wrong' }).click();
     await expect(page.getByRole('region', { name: 'Run r1' })).toContainText('Rescued');
 
+    await app.evaluate(({ shell }) => {
+      shell.openPath = async (folder) => ((globalThis.opened = folder), '');
+    });
+    await button('More actions').click();
+    await page.getByRole('menuitem', { name: 'Open the worktree' }).click();
+    await expect.poll(() => app.evaluate(() => globalThis.opened)).toBe(project.launches(id)[0].cwd);
+    await page.getByRole('tab', { name: 'Prompt' }).click();
+    await button('Copy the prompt').click();
+    await expect(page.getByText('Copied the prompt')).toBeVisible();
+    expect(await app.evaluate(({ clipboard }) => clipboard.readText())).toBe(project.launches(id)[0].prompt);
+
     const path = join(project.dir, 'runs.csv');
     await app.evaluate(({ dialog }, filePath) => {
       dialog.showSaveDialog = async () => ({ canceled: false, filePath });
@@ -74,6 +85,14 @@ describe.skipIf(lacksWindow())('the board', () => {
     await button('Export CSV').click();
     await expect(page.getByText('Saved 1 run')).toBeVisible();
     expect(readFileSync(path, 'utf8')).toContain(`r1,${id},"'=SUM(1,2) is wrong",issue,live`);
+
+    await page.mouse.move(0, 0);
+    const run = engine.store.runs.get('r1');
+    for (let n = 0; n < 50; n += 1) engine.store.runs.insert((copy) => ({ ...run, id: copy }));
+    await expect(page.locator('tbody tr')).toHaveCount(50);
+    await button('Older').click();
+    await expect(page.locator('tbody td:first-child')).toHaveText(['r1']);
+    await expect(button('Older')).toBeDisabled();
   });
 
   test('work that a hook refuses is shown with git’s output, and published on request', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, onTestFinished, test } from 'vitest';
 import { projectMarker } from '../../main/executors/markers.ts';
 import { sweep } from '../../main/executors/sweep.ts';
-import { bareProject } from '../support/fixtures.ts';
+import { bareProject, openApi } from '../support/fixtures.ts';
 import { openApp } from './fixtures.ts';
 import { expect, lacksWindow } from './window.ts';
 
@@ -28,13 +28,26 @@ describe.skipIf(lacksWindow())('with no project', () => {
     await expect(page.getByRole('alert')).toContainText('git init');
     await expectAccessible(page);
 
-    await app.evaluate(({ dialog }, dir) => {
-      dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [dir] });
-    }, project.root);
+    const willPick = (dir) =>
+      app.evaluate(({ dialog }, picked) => {
+        dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [picked] });
+      }, dir);
+    await willPick(project.root);
     await button(/^Open a folder/).click();
     await expect(page.getByText('No open issues')).toBeVisible();
-    await expect(button('the shop: switch project')).toBeVisible();
     await expectAccessible(page);
+
+    await willPick(project.scripts);
+    await page.keyboard.press('ControlOrMeta+o');
+    await expect(page.getByRole('alert')).toContainText('That project did not open');
+    const other = bareProject({ config: { project: { name: 'depot' } } });
+    await willPick(other.root);
+    await button('the shop: switch project').click();
+    await page.getByRole('menuitem', { name: 'Open a folder' }).click();
+    await expect(page).toHaveTitle('depot · Signalbox');
+    const { api } = await openApi(other);
+    await api.items.add({ title: 'Filed elsewhere' });
+    await expect(page.getByText('Filed elsewhere')).toBeVisible();
   });
 
   test('the demo shows all four outcomes, on screens that are accessible in both themes', async () => {

@@ -133,7 +133,7 @@ describe.skipIf(lacksWindow())('dragging', () => {
     const id = await add('Needs a person');
     // An operator's actions are refused from inside an agent's run.
     const { page, lane, card, drag } = await openConsole({
-      ...project,
+      root: project.root,
       env: { ...project.env, SIGNALBOX_RUN_ID: 'r9' },
     });
     await lane('Queued').evaluate((queued) => {

@@ -5,10 +5,10 @@ import { expect, launch } from './window.ts';
 /** A trusted, live project, and its API in this process for setting the scene and checking on it. */
 export async function liveProject(options = {}) {
   const project = bareProject(options);
-  const { api } = await openApi(project);
+  const { api, engine } = await openApi(project);
   await api.project.init({ live: true });
   const add = async (title, ...labels) => (await api.items.add({ title, labels })).id;
-  return { project, api, add };
+  return { project, api, engine, add };
 }
 
 /** The app, closed after the test. The test fails if the page logged an error that it did not take from `errors`. */

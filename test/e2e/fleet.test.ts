@@ -61,6 +61,33 @@ describe.skipIf(lacksWindow())('the fleet', () => {
     await expect(card(id, 'Review')).toBeVisible();
   });
 
+  test('a refused write, another driver and a fault each get a banner', async () => {
+    const { project, api, engine, add } = await liveProject();
+    const id = await add('Job');
+    const { tracker } = await engine.connect();
+    for (const body of ['first', 'second'])
+      engine.store.outbox.add(tracker.key, id, { kind: 'comment', body, marker: body });
+    for (const { id: write } of engine.store.outbox.pending(tracker.key))
+      engine.store.outbox.fail(write, `Locked ${write}`, null);
+    const driver = engine.drive({ scope: 'fleet', command: 'run --loop' });
+    const { page, drag } = await openConsole(project);
+    const banner = (hasText) => page.getByRole('status').filter({ hasText });
+
+    await expect(banner('Another process is driving')).toContainText(`run --loop (process ${process.pid})`);
+    await driver.close();
+    await expect(banner('Another process is driving')).toHaveCount(0);
+
+    await banner('Locked 1').getByRole('button', { name: 'Drop' }).click();
+    await banner('Locked 2').getByRole('button', { name: 'Retry' }).click();
+    await expect
+      .poll(async () => (await api.items.show({ id })).comments)
+      .toMatchObject([{ body: expect.stringContaining('second') }]);
+
+    project.configure({ agent: { command: { argv: ['no-such-agent'] } } });
+    await drag(id, 'Queued');
+    await expect(banner('Dispatch paused itself')).toContainText('no-such-agent');
+  });
+
   test('quitting leaves an agent at work, and the next window adopts it', async () => {
     const { project, add } = await liveProject();
     const id = await add('Long job', 'ready');

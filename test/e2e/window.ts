@@ -7,6 +7,13 @@ import { ROW_PITCH } from '../../renderer/board/layout.ts';
 import { lacks, ROOT } from '../support/outside.ts';
 
 const PATIENCE_MS = 30_000;
+// Test windows cover one another, and a covered window may stop drawing. Playwright sets these only for its own binary.
+const KEEP_DRAWING = [
+  '--disable-backgrounding-occluded-windows',
+  '--disable-renderer-backgrounding',
+  '--disable-background-timer-throttling',
+  '--disable-gpu',
+];
 const DISPLAY_VARIABLES = ['DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR'];
 
 /** Playwright's, whose assertions on locators wait. */
@@ -34,6 +41,7 @@ export async function launch(env, ...args) {
     executablePath: electronBinary(),
     args: [
       ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+      ...KEEP_DRAWING,
       `--user-data-dir=${join(env.HOME, 'electron')}`,
       ROOT,
       ...args,
@@ -48,6 +56,7 @@ export async function launch(env, ...args) {
   page.on('pageerror', (error) => errors.push(error.message));
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
   page.setDefaultTimeout(PATIENCE_MS);
+  await page.waitForURL('signalbox://**');
   await page.setViewportSize({ width: 1440, height: 900 });
   // Without a GPU, a spinner keeps a core busy.
   await page.emulateMedia({ reducedMotion: 'reduce' });
