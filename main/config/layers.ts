@@ -6,7 +6,7 @@ import { LEAVES, setValueAt, variableName } from './keys.ts';
 import { type Config, configSchema } from './schema.ts';
 import { readTextFile } from './text-file.ts';
 
-export const CONFIG_FILE = 'signalbox.toml';
+const CONFIG_FILE = 'signalbox.toml';
 
 export type Layer = 'default' | 'file' | 'override' | 'environment';
 
