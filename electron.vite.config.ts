@@ -13,6 +13,7 @@ export default defineConfig({
           index: 'main/index.ts',
           cli: 'main/cli/index.ts',
           keeper: 'main/keeper/index.ts',
+          prices: 'main/runners/price-program.ts',
           replay: 'main/runners/replay/player.ts',
         },
         // Chunks stay beside the entries: main/config/installation.ts finds the package two folders up.

@@ -7,7 +7,6 @@ import type { Billing, Order } from '../model/run.ts';
 import { SECOND } from '../model/time.ts';
 import { commandRunner } from '../runners/command.ts';
 import { AS_NODE } from '../runners/environment.ts';
-import { priceBookFor } from '../runners/pricing.ts';
 import { locateProgram } from '../runners/program.ts';
 import { runnerNamed } from '../runners/registry.ts';
 import type { Context } from './project.ts';
@@ -37,7 +36,7 @@ export async function clearForLaunch(context: Context, item: string, order: Orde
   const { max_attempts, backoff_base_seconds, retriable_exit_codes } = config.retry;
   const common = {
     model: order.route.model,
-    prices: await priceBookFor(order.route, config.pricing.overrides),
+    prices: await context.prices.bookFor({ route: order.route, overrides: config.pricing.overrides }),
     retry: { maxAttempts: max_attempts, backoffMs: backoff_base_seconds * SECOND, exitCodes: retriable_exit_codes },
   };
 

@@ -5,6 +5,7 @@ import type { Git } from '../git/git.ts';
 import type { Remote } from '../git/remote.ts';
 import type { SharedGit } from '../git/shared.ts';
 import type { Clock } from '../model/time.ts';
+import type { PriceList } from '../runners/price-list.ts';
 import type { CassetteShelf } from '../runners/replay/cassettes.ts';
 import type { Store } from '../store/store.ts';
 import type { Backend } from '../trackers/tracker.ts';
@@ -19,6 +20,7 @@ export interface Project {
   sharedGit: SharedGit;
   configSource: ConfigSource;
   cassettes: CassetteShelf;
+  prices: PriceList;
   /** Throws a `Refusal` if the config has never been good, or names a tracker that cannot be used. */
   connect(): Promise<Context>;
 }

@@ -4,6 +4,7 @@ import { Git } from '../git/git.ts';
 import { locateProject } from '../git/locate.ts';
 import { SharedGit } from '../git/shared.ts';
 import type { Clock } from '../model/time.ts';
+import { PriceList } from '../runners/price-list.ts';
 import { CassetteShelf } from '../runners/replay/cassettes.ts';
 import { openStore } from '../store/store.ts';
 import { connector } from './connect.ts';
@@ -39,6 +40,7 @@ export async function openEngine({ dir, env, clock = Date.now }: EngineOptions):
     sharedGit: new SharedGit(),
     configSource: new ConfigSource(root, env, () => store.settings.get('overrides') ?? {}),
     cassettes: new CassetteShelf(root),
+    prices: new PriceList(clock),
   };
   const engine: Engine = {
     ...parts,
