@@ -1,8 +1,12 @@
 // A program of its own, one per run. It outlives whatever started it, and loads no library.
+import { setFlagsFromString } from 'node:v8';
 import { identifySelf } from '../executors/process-table.ts';
 import { sweep } from '../executors/sweep.ts';
 import { RunFolder } from './folder.ts';
 import { keep } from './keep.ts';
+
+// The optimising compilers would add 10 MB to each keeper, whose time goes to JSON and system calls.
+setFlagsFromString('--no-opt --no-maglev');
 
 const folder = new RunFolder(process.argv[2] ?? '');
 const { marker } = folder.plan();

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readdirSync } from 'node:fs';
 import { programPath } from '../config/installation.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
 import { isAlive } from '../executors/process-table.ts';
@@ -10,8 +10,8 @@ import type { RunFolder } from './folder.ts';
 import type { KeeperState } from './plan.ts';
 
 const START_GRACE_MS = 30_000;
-/** A small young generation keeps a keeper's memory flat however fast its agent writes. */
-const NODE_FLAGS = ['--max-semi-space-size=1'];
+/** A larger young generation grows with the stream. With a smaller one, chunks outlive it and pile up in the old. */
+const NODE_FLAGS = ['--max-semi-space-size=4'];
 
 export interface KeeperReport {
   state: KeeperState | null;
@@ -55,7 +55,7 @@ export class Keepers {
       cwd: folder.dir,
       env: { ...env, ...AS_NODE, [KEEPER_VARIABLE]: plan.marker },
       detached: true,
-      stdio: ['ignore', log, log],
+      stdio: ['ignore', log, log, ...Array<number>(leakyDescriptors()).fill(log)],
       windowsHide: true,
     });
     closeSync(log);
@@ -71,6 +71,15 @@ export class Keepers {
     child.unref();
     return launch;
   }
+}
+
+/**
+ * Chromium opens sockets and files that a child would inherit, and a keeper would hold them long after the console
+ * has quit. This many descriptors after stderr are replaced in the child, and Node passes none of them on.
+ */
+function leakyDescriptors(): number {
+  if (!process.versions.electron || process.platform === 'win32') return 0;
+  return Math.max(...readdirSync('/dev/fd').map(Number)) - 2;
 }
 
 export function isKeeperAtWork(folder: RunFolder): boolean {

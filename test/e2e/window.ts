@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { _electron } from 'playwright';
@@ -48,9 +47,8 @@ export async function launch(env, ...args) {
     ],
     env: { ...env, ...Object.fromEntries(display) },
   });
-  const exited = once(app.process(), 'exit');
-  /** Playwright's own close also waits for its pipes, which a keeper that outlives the app has inherited. */
-  const close = () => Promise.race([app.close(), exited]);
+  // This also waits for the app's pipes, so it hangs if a keeper that outlives the app has inherited them.
+  const close = () => app.close();
   const page = await app.firstWindow();
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.message));
