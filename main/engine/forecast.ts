@@ -11,6 +11,7 @@ import { toMicros } from '../model/money.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Caps, Harness, Order, Route } from '../model/run.ts';
 import type { Preview } from '../model/views.ts';
+import { billingOf } from './overview.ts';
 
 /** One queued item in a dry run. */
 export interface Forecast {
@@ -62,6 +63,7 @@ export async function forecastNamed(
 /** All that is eligible and would run in turn under a harness, with the most that it could cost today. */
 export async function previewHarness(context: Context, harness: Harness): Promise<Preview> {
   const { config } = context;
+  const billing = billingOf(config, context.env);
   const round = new Round(context, Infinity);
   const ledger = round.ledger();
   const open = { ...ledger, stopped: false, paused: false, todayMicros: -Infinity, weekMicros: -Infinity };
@@ -84,9 +86,9 @@ export async function previewHarness(context: Context, harness: Harness): Promis
     const problem = first
       ? await clearForLaunch(context, first.placed.item.id, first.order).then(() => null, problemOf)
       : null;
-    return { items, maxMicros: harness === 'live' ? Math.max(0, Math.min(capped, left)) : 0, problem };
+    return { items, maxMicros: harness === 'live' ? Math.max(0, Math.min(capped, left)) : 0, billing, problem };
   } catch (error) {
-    return { items: [], maxMicros: 0, problem: problemOf(error) };
+    return { items: [], maxMicros: 0, billing, problem: problemOf(error) };
   }
 }
 

@@ -95,7 +95,7 @@ function countNeedsYou(context: Context): number {
 }
 
 /** A config that cannot work is reported by the queue, when it tries to start something. */
-function billingOf(config: Config, env: NodeJS.ProcessEnv): Billing {
+export function billingOf(config: Config, env: NodeJS.ProcessEnv): Billing {
   try {
     return runnerNamed(config.agent.runner).setUp(config, env).billing;
   } catch {

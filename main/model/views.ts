@@ -109,6 +109,7 @@ export interface Preview {
   items: { id: string; title: string; route: Route; caps: Caps }[];
   /** The most that they could cost today: the sum of their caps, or what the daily limit has left. */
   maxMicros: Micros;
+  billing: Billing;
   problem: Problem | null;
 }
 

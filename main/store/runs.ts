@@ -16,13 +16,14 @@ export interface Spend {
   spentMicros: Micros;
   /** The most that it can come to: a live run, or one of unknown cost, counts as its whole cap. */
   committedMicros: Micros;
+  /** Of those that have ended. A live one may still report its first usage. */
   unmeteredRuns: number;
 }
 
 const SPEND = `
   SELECT total(cost) AS spentMicros,
          total(iif(ended_at IS NULL OR unmetered, max(cap, cost), cost)) AS committedMicros,
-         total(unmetered) AS unmeteredRuns
+         total(unmetered AND ended_at IS NOT NULL) AS unmeteredRuns
   FROM runs`;
 
 /** `r12` is row 12. The letter keeps run ids apart from item ids wherever an operator types one. */

@@ -12,6 +12,10 @@ import { Loaded } from '../ui/states.tsx';
 import { report } from '../ui/toasts.tsx';
 
 const MAX_LISTED = 8;
+const WHO_PAYS = {
+  api: 'An API key pays.',
+  subscription: 'A subscription pays, so dollars are list-price equivalents.',
+};
 
 export function GoLiveDialog({ onClose }: { onClose: () => void }): ReactNode {
   const preview = useQuery(queries.fleet.preview.queryOptions({ input: { harness: 'live' } }));
@@ -38,7 +42,7 @@ export function GoLiveDialog({ onClose }: { onClose: () => void }): ReactNode {
   );
 }
 
-function WouldStart({ items, maxMicros, problem }: Preview): ReactNode {
+function WouldStart({ items, maxMicros, billing, problem }: Preview): ReactNode {
   return (
     <>
       {problem && (
@@ -61,6 +65,7 @@ function WouldStart({ items, maxMicros, problem }: Preview): ReactNode {
           <span className="tabular-nums">At most {formatMoney(maxMicros)} today</span>
         </li>
       </ul>
+      {billing !== 'unknown' && <p className="text-sm text-subtle">{WHO_PAYS[billing]}</p>}
     </>
   );
 }
