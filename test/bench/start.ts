@@ -1,0 +1,50 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { median, now, residentMb, timed, until, withLoop } from './measure.ts';
+
+const ROUNDS = 21;
+const REST_MS = 30_000;
+
+/**
+ * From just before an item is marked ready, by another process, to the first line of a Node agent's own code. The
+ * floor is taken in turn with it. Then the same driver's memory once it has had nothing to do for a while.
+ */
+export function measureStart() {
+  const files = Object.fromEntries(
+    Array.from({ length: 98 }, (_, n) => [`src/file-${n}.txt`, `line ${n}\n`.repeat(250)]),
+  );
+  // With a model, prices are looked up as they are for a real agent.
+  return withLoop(
+    { files, config: { agent: { model: 'claude-sonnet-4-6' } } },
+    async ({ project, engine, api, pid }) => {
+      const [starts, floors] = [[], []];
+      const freshMb = residentMb(pid);
+      for (let round = 0; round < ROUNDS; round += 1) {
+        const { id } = await api.items.add({ title: 'Work' });
+        floors.push(
+          timed(() =>
+            project.git(
+              'worktree',
+              'add',
+              '--quiet',
+              '-b',
+              `floor-${round}`,
+              join(project.dir, `floor-${round}`),
+              'main',
+            ),
+          ) + timed(() => execFileSync(process.execPath, ['-e', ''], { env: project.env })),
+        );
+        const marked = now();
+        await api.items.mark({ ids: [id] });
+        await until(
+          () =>
+            engine.store.runs.latestOfItem('local', id)?.workspace.kept === false && project.launches(id).length > 0,
+        );
+        starts.push(project.launches(id)[0].startedAt - marked);
+      }
+      await delay(REST_MS);
+      return { startMs: median(starts), floorMs: median(floors), freshMb, idleMb: residentMb(pid) };
+    },
+  );
+}
