@@ -7,8 +7,6 @@ import { pulls } from './pulls.ts';
 import { runs } from './runs.ts';
 import { work } from './work.ts';
 
-export type { ApiContext } from './procedure.ts';
-
 const CHANGE_GAP_MS = 100;
 
 /** Yields at once, and then after anything has changed, in any process. Changes in quick succession are one. */

@@ -1,7 +1,7 @@
 import { type Problem, problemOf } from '../model/problem.ts';
 import { backoff, SECOND } from '../model/time.ts';
 
-export type Work = () => Promise<void> | void;
+export type Work = () => Promise<unknown> | void;
 
 /** Runs a tick's work side by side, one at a time for each key, so that nothing slow holds up the rest. */
 export class Tasks {

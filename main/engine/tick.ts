@@ -46,12 +46,12 @@ export class Tick {
   tasks(): Map<string, Work> {
     const project = this.#project;
     const { store, clock } = project;
-    const connected = (work: (context: Context) => Promise<void>) => async () => work(await project.connect());
+    const connected = (work: (context: Context) => Promise<unknown>) => async () => work(await project.connect());
     const runs = [...store.runs.live(), ...store.runs.dueForPruning(clock())];
     return new Map<string, Work>([
       ['config', () => this.#checkConfig()],
       ['items', connected((context) => this.#syncItems(context))],
-      ['pulls', connected(async (context) => void (await this.#pulls.ifDue(context, null, () => syncPulls(context))))],
+      ['pulls', connected((context) => this.#pulls.ifDue(context, null, () => syncPulls(context)))],
       ['outbox', connected(deliverDueWrites)],
       ...runs.map(({ tracker, item }): [string, Work] => [
         `item ${tracker} ${item}`,

@@ -9,8 +9,8 @@ export interface StopOrder {
   stateDir: string;
   graceMs: number;
   /** The folders of live runs and checks. If they cannot be listed, the marker alone finds their processes. */
-  folders(): RunFolder[];
-  onCount?(alive: number): void;
+  folders: () => RunFolder[];
+  onCount?: (alive: number) => void;
 }
 
 export interface Stopped {

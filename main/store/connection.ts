@@ -62,7 +62,12 @@ export class Connection {
   /** Tells this process's listeners and, by touching a file, every other's. */
   announce(): void {
     const now = new Date();
-    utimesSync(this.#bell, now, now);
+    try {
+      utimesSync(this.#bell, now, now);
+    } catch (error) {
+      // The project has been deleted, and there is nobody to tell.
+      if (!hasCode(error, 'ENOENT')) throw error;
+    }
     this.notify();
   }
 

@@ -100,7 +100,9 @@ describe('when the driver is killed', () => {
     for (let round = 0; engine.store.pulls.all('local').length < 10; round += 1) {
       const driver = project.start(['run', '--drain']);
       let changes = 0;
-      const unsubscribe = engine.store.onChange(() => (changes += 1) > 3 + ((round * 7) % 13) && driver.kill());
+      const unsubscribe = engine.store.onChange(() => {
+        if ((changes += 1) > 3 + ((round * 7) % 13)) driver.child.kill('SIGKILL');
+      });
       await driver.done.finally(unsubscribe);
     }
     await project.json('run', '--drain');
@@ -129,7 +131,10 @@ describe('several processes', () => {
     const project = await newProject();
     await project.add('Work', { labels: [] });
     const results = await Promise.all([1, 2, 3, 4].map(() => project.cli('dispatch', '1')));
-    expect([results.map(({ code }) => code).sort(), project.launches('1').length]).toEqual([[0, 2, 2, 2], 1]);
+    expect([results.map(({ code }) => code).sort((a, b) => a - b), project.launches('1').length]).toEqual([
+      [0, 2, 2, 2],
+      1,
+    ]);
   });
 
   test('run names the driver, and a second loop waits and then takes over', async () => {

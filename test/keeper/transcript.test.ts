@@ -29,7 +29,7 @@ function walk(read, forward) {
   return rows;
 }
 
-test('lines are the same however the bytes are cut', () => {
+test('lines are the same however the bytes are cut', async () => {
   const line = fc.string({ unit: 'grapheme' }).map((text) => `<${text}>`);
   const property = fc.property(fc.array(line), fc.integer({ min: 1, max: 9 }), (lines, size) => {
     const bytes = Buffer.from(lines.join('\n'));
@@ -39,7 +39,7 @@ test('lines are the same however the bytes are cut', () => {
     splitter.end();
     expect(seen).toEqual(lines);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('paging either way gives every row once, each call with its result', () => {

@@ -44,11 +44,7 @@ const BILLED = {
 /** Without --forward-subagent-text, a subagent's last turn is not in the stream. */
 const HIDDEN_STEPS = { subagent: 1, 'subagent-max-turns': 1 };
 
-async function play(
-  path,
-  truth,
-  { model = 'claude-sonnet-4-6', caps = {}, retry = { maxAttempts: 1 }, project = undefined } = {},
-) {
+async function play(path, truth, { model = 'claude-sonnet-4-6', caps = {}, retry = { maxAttempts: 1 }, project } = {}) {
   const prices = await priceBookFor({ runner: 'claude-code', model }, { 'my-local-model': [1, 2] });
   const args = [join(ROOT, 'test/support/play-recording.mjs'), path, JSON.stringify(truth)];
   const agent = { runner: 'claude-code', args, model, prices, retry: { backoffMs: 0, exitCodes: [1], ...retry } };

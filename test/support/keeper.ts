@@ -12,7 +12,7 @@ export function startKeeper({
   caps = {},
   agent = {},
   plan = {},
-  program = undefined,
+  program,
   project = bareProject(),
 } = {}) {
   if (launches) project.script('1', ...launches);
