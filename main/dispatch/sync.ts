@@ -3,32 +3,49 @@ import { formatId } from '../model/ids.ts';
 import type { KnownItem } from '../model/item.ts';
 import { hasLabel } from '../model/labels.ts';
 import { Refusal, TrackerError } from '../model/problem.ts';
+import { type Instant, MINUTE } from '../model/time.ts';
 import { type Placed, placeItems } from './facts.ts';
 import type { Context } from './project.ts';
 
+/** Dependencies that could not be read, and when. Asking for one costs quota every time. */
+export type Misses = Map<string, Instant>;
+
+const MISS_KEPT_MS = 5 * MINUTE;
+/** An item with this many unreadable dependencies is blocked whatever the rest are. */
+const MISSES_PER_ITEM = 5;
+
 /** Reads the open items, and the closed ones that they depend on or that have a live run. It stores nothing. */
-export async function readTracker(context: Context): Promise<KnownItem[]> {
-  const { tracker, store, config, repo } = context;
+export async function readTracker(context: Context, misses: Misses = new Map()): Promise<KnownItem[]> {
+  const { tracker, store, config, repo, clock } = context;
   const open = (await tracker.listOpen()).map((item) => withDependencies(item, repo));
   const found = new Map(open.map((item) => [item.id, item]));
-  const running = store.runs.live().flatMap((run) => (run.tracker === tracker.key ? run.item : []));
-  const urgent = new Set(open.flatMap((item) => (hasLabel(item.labels, config.labels.ready) ? item.dependsOn : [])));
+  for (const [id, at] of misses) if (Math.abs(clock() - at) > MISS_KEPT_MS) misses.delete(id);
 
-  for (const id of new Set([...running, ...open.flatMap((item) => item.dependsOn)])) {
-    if (found.has(id)) continue;
+  const find = async (id: string, isUrgent: boolean): Promise<boolean> => {
+    if (found.has(id) || misses.has(id)) return found.has(id);
     // A closed item seldom changes, and one that reopens is in the list. It is read again before any claim.
     const stored = store.items.get(tracker.key, id);
-    const isSettled = stored?.closedAs === 'completed' || (stored?.state === 'closed' && !urgent.has(id));
+    const isSettled = stored?.closedAs === 'completed' || (stored?.state === 'closed' && !isUrgent);
     const item = isSettled ? stored : await readDependency(context, id);
     if (item) found.set(id, item);
+    else if (tracker.revision() === null) misses.set(id, clock());
+    return item !== null;
+  };
+  for (const run of store.runs.live()) if (run.tracker === tracker.key) await find(run.item, true);
+  const isReady = (item: KnownItem): boolean => hasLabel(item.labels, config.labels.ready);
+  for (const item of [...open.filter(isReady), ...open.filter((other) => !isReady(other))]) {
+    let missed = 0;
+    for (const id of item.dependsOn) {
+      if (!(await find(id, isReady(item))) && (missed += 1) === MISSES_PER_ITEM) break;
+    }
   }
   return [...found.values()];
 }
 
-export async function syncItems(context: Context): Promise<void> {
+export async function syncItems(context: Context, misses: Misses): Promise<void> {
   const { store, tracker } = context;
   const mark = store.items.readMark();
-  store.items.replaceAll(tracker.key, await readTracker(context), mark);
+  store.items.replaceAll(tracker.key, await readTracker(context, misses), mark);
 }
 
 /** Reads one item afresh, and stores what it finds. */

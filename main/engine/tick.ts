@@ -7,7 +7,7 @@ import { syncPulls } from '../dispatch/pulls.ts';
 import { startQueue } from '../dispatch/queue.ts';
 import { answerRequests } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
-import { syncItems } from '../dispatch/sync.ts';
+import { type Misses, syncItems } from '../dispatch/sync.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { Keepers } from '../keeper/launch.ts';
 import { Refusal } from '../model/problem.ts';
@@ -33,6 +33,7 @@ export class Tick {
   readonly #keepers: Keepers;
   readonly #items = new Poll();
   readonly #pulls = new Poll();
+  readonly #misses: Misses = new Map();
   #startsLeft: number;
 
   constructor(project: Project, duties: Duties, wake: () => void) {
@@ -74,7 +75,7 @@ export class Tick {
 
   async #syncItems(context: Context): Promise<void> {
     const { store, tracker, clock, config } = context;
-    if (!(await this.#items.ifDue(context, tracker.revision(), () => syncItems(context)))) return;
+    if (!(await this.#items.ifDue(context, tracker.revision(), () => syncItems(context, this.#misses)))) return;
     const sinceLast = Math.abs(clock() - (store.settings.get('syncedAt') ?? 0));
     if (sinceLast >= (config.tracker.poll_seconds * SECOND) / 2) store.settings.set('syncedAt', clock());
     this.#wake();

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Refusal } from '../model/problem.ts';
 import { Git, GitError } from './git.ts';
@@ -11,6 +11,7 @@ export interface Location {
 
 /** Any folder of a repository, or of one of its worktrees, gives the same location. */
 export async function locateProject(dir: string, env: NodeJS.ProcessEnv): Promise<Location> {
+  if (!existsSync(dir)) throw new Refusal(`There is no folder ${resolve(dir)}.`, 'Check the path given to --project.');
   const args = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir'];
   try {
     const [top = '', commonDir = ''] = (await new Git(resolve(dir), env).text(args)).split('\n');

@@ -36,6 +36,17 @@ describe('on GitHub', () => {
     expect(prompt).toContain('left out for length: 1');
   });
 
+  test('dependencies that do not exist cost no quota from poll to poll', async () => {
+    const { project, github, addReady } = await newGithubProject();
+    addReady('Work', { body: `Depends on ${Array.from({ length: 500 }, (_, n) => `#${n + 100}`).join(', ')}` });
+    const before = github.requests.length;
+    const answered = (status) => github.requests.slice(before).filter((request) => request.status === status).length;
+    project.start(['run', '--loop']);
+    await expect.poll(() => answered(304)).toBeGreaterThan(30);
+    // Five for the check at its start, and five for its first poll.
+    expect([answered(404), await project.runs()]).toEqual([10, []]);
+  });
+
   test('an item is read again just before it is claimed', async () => {
     const { project, github, addReady } = await newGithubProject();
     const id = addReady();
