@@ -4,6 +4,7 @@ import { MARKER_VARIABLE, runMarker } from '../executors/markers.ts';
 import type { Git } from '../git/git.ts';
 import type { Remote } from '../git/remote.ts';
 import type { SharedGit } from '../git/shared.ts';
+import { refuseIfStopped } from '../governance/latch.ts';
 import type { Clock } from '../model/time.ts';
 import type { PriceList } from '../runners/price-list.ts';
 import type { CassetteShelf } from '../runners/replay/cassettes.ts';
@@ -34,7 +35,7 @@ export interface Context extends Project, Backend {
   remote: Remote | null;
 }
 
-/** Git for the work of one run or check. It carries the marker, so that a stop reaches its hooks too. */
+/** Git for the work of one run or check. A stop ends the command under way, hooks and all, and lets no next one start. */
 export function gitFor({ git, store }: Project, id: string): Git {
-  return git.withEnv({ [MARKER_VARIABLE]: runMarker(store.dir, id) });
+  return git.withEnv({ [MARKER_VARIABLE]: runMarker(store.dir, id) }).guardedBy(() => refuseIfStopped(store));
 }

@@ -1,4 +1,5 @@
 import { commitAll, pushWithLease } from '../git/commit.ts';
+import { isStopped } from '../governance/latch.ts';
 import type { Pull } from '../model/item.ts';
 import { describeProblem, problemOf, Refusal, TrackerError } from '../model/problem.ts';
 import type { Run } from '../model/run.ts';
@@ -44,11 +45,12 @@ async function publish(context: Context, run: Run): Promise<void> {
   await sweepRun(context, run);
   const setup = baselineTree === null ? null : { from: baseSha, tree: baselineTree };
   const resultSha = await commitAll(worktree, commitMessage(run, rescued), setup);
+  if (store.runs.get(run.id)?.cancellation) return;
   if (forge.remote !== null) await pushWithLease(worktree, forge.remote, resultSha, branch, leaseSha);
   const isWanted = store.runs.update(run.id, ({ workspace, phase, cancellation }) =>
     phase === 'publishing' && !cancellation ? { workspace: { ...workspace, resultSha, leaseSha: resultSha } } : null,
   );
-  if (!isWanted) return;
+  if (!isWanted || isStopped(store)) return;
 
   const pull = await openPull(context, run, rescued);
   const writes: Write[] = [

@@ -22,15 +22,17 @@ export class Git {
   readonly cwd: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #extra: NodeJS.ProcessEnv;
+  readonly #guard: () => void;
 
-  constructor(cwd: string, env: NodeJS.ProcessEnv, extra: NodeJS.ProcessEnv = {}) {
+  constructor(cwd: string, env: NodeJS.ProcessEnv, extra: NodeJS.ProcessEnv = {}, guard = (): void => {}) {
     this.cwd = cwd;
     this.#env = Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.test(name)));
     this.#extra = extra;
+    this.#guard = guard;
   }
 
   at(cwd: string): Git {
-    return new Git(cwd, this.#env, this.#extra);
+    return new Git(cwd, this.#env, this.#extra, this.#guard);
   }
 
   /** A worktree that has lost its link must not resolve to a repository around it. */
@@ -39,7 +41,12 @@ export class Git {
   }
 
   withEnv(extra: NodeJS.ProcessEnv): Git {
-    return new Git(this.cwd, this.#env, { ...this.#extra, ...extra });
+    return new Git(this.cwd, this.#env, { ...this.#extra, ...extra }, this.#guard);
+  }
+
+  /** `guard` is called before each command, and throws to keep it from starting. */
+  guardedBy(guard: () => void): Git {
+    return new Git(this.cwd, this.#env, this.#extra, guard);
   }
 
   /** Standard output, less its final newline. */
@@ -59,6 +66,7 @@ export class Git {
 
   async run(args: string[], options: GitOptions = {}): Promise<{ stdout: string; exitCode: number }> {
     const { tolerate = [], input = '', deadlineMs = 10 * MINUTE } = options;
+    this.#guard();
     const child = execa('git', ['-C', this.cwd, ...args], {
       env: { ...this.#env, ...NO_PROMPTS, ...this.#extra },
       extendEnv: false,

@@ -124,6 +124,23 @@ describe('stop', () => {
     ]);
   });
 
+  test('finished work is not published until resume', async () => {
+    const { project, github, remote, addReady } = await newGithubProject();
+    project.script('1', [gate('g'), ...SUCCEED]);
+    addReady();
+    project.start(['run', '--loop']);
+    await expect.poll(() => project.reached('g')).toBe(true);
+    const lastLook = github.holdNext(/^GET .*issues\/1$/);
+    project.open('g');
+    await lastLook.arrived;
+    await project.json('stop');
+    lastLook.release();
+    await expect.poll(() => project.lastRun()).toMatchObject({ outcome: null, reason: 'publish_failed' });
+    expect([remote('branch', '--list', 'agent/*'), github.pulls()]).toEqual(['', []]);
+    await project.json('resume');
+    await expect.poll(() => github.pulls()).toHaveLength(1);
+  });
+
   test('at whatever point it lands in a busy fleet, nothing is left running or claimed', async () => {
     const project = await newProject({ config: { agent: { max_budget_usd: 0.1 }, parallel: { max_workers: 4 } } });
     project.script('default', [{ hang: true }]);
