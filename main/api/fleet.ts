@@ -3,7 +3,7 @@ import { stopFleet } from '../dispatch/cancel.ts';
 import { previewHarness } from '../engine/forecast.ts';
 import { landWrites } from '../engine/landing.ts';
 import { overviewOf } from '../engine/overview.ts';
-import { clearLatch } from '../governance/latch.ts';
+import { awaitStopEnd, clearLatch, endStopping } from '../governance/latch.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { byId, harnessInput, operatorProcedure, procedure } from './procedure.ts';
 
@@ -21,22 +21,16 @@ export const fleet = {
 
   stop: procedure.handler(async ({ context: { engine } }) => {
     let last: number | null = null;
-    const stopping = stopFleet(engine, (alive) => {
+    const onCount = (alive: number): void => {
       if (alive !== last) engine.store.notify();
       last = alive;
-    });
-    engine.stopping = stopping;
-    try {
-      return await stopping;
-    } finally {
-      if (engine.stopping === stopping) engine.stopping = null;
-    }
+    };
+    return stopFleet(engine, onCount).finally(() => endStopping(engine.store.dir));
   }),
 
   resume: operatorProcedure.handler(async ({ context: { engine } }) => {
     const { store, clock } = engine;
-    // A sweep that is still going would take the first new runs with it.
-    await engine.stopping;
+    await awaitStopEnd(store.dir);
     store.transaction(() => {
       store.settings.set('pause', null);
       store.settings.set('resumedAt', clock());

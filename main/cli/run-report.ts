@@ -16,6 +16,7 @@ export function runJson(run: Run): Record<string, unknown> {
     outcome,
     reason: reason ?? (run.publishFailure && 'publish_failed'),
     costUsd: cost === null ? null : toUsd(cost),
+    costIsComplete: cost !== null && !progress.undercounted,
     steps: progress.steps,
     attempts: attemptCount(progress),
     branch: workspace.branch,
@@ -45,7 +46,7 @@ export function runState(run: Run): string {
 
 export function runCost({ progress, harness, billing }: Run): string {
   const note = harness === 'replay' ? ' replayed' : billing === 'subscription' ? ' at list price' : '';
-  return `${progress.unmetered ? 'unmetered' : formatMoney(progress.costMicros)}${note}`;
+  return `${progress.undercounted ? 'at least ' : ''}${progress.unmetered ? 'unmetered' : formatMoney(progress.costMicros)}${note}`;
 }
 
 /** How a run came out, and what to do next. */

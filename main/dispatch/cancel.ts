@@ -31,7 +31,7 @@ export async function cancelRun(project: Project, id: string, why: Cancellation)
   folder.cancel(run.cancellation ?? why);
   folder.tryClaim(null);
   await sweepRun(project, run);
-  importState(project, run, folder.state());
+  importState(project, run, folder.lastState());
   endCancelled(project, id, why);
 }
 
@@ -68,7 +68,7 @@ export async function stopFleet(
 
 /** A run that had already come to its own end keeps it, for the driver to act on. */
 function settleStopped(project: Project, run: Run): void {
-  const state = new RunFolder(run.folder).state();
+  const state = new RunFolder(run.folder).lastState();
   importState(project, run, state);
   if (!state?.ending || isCancellation(state.ending.kind)) endCancelled(project, run.id, 'stopped');
 }

@@ -10,7 +10,7 @@ import type { Ending } from '../model/run.ts';
 import type { StoredCheck } from '../store/checks.ts';
 import { sweepRun } from './cancel.ts';
 import { planFor } from './keeper-plan.ts';
-import { defaultCaps } from './order.ts';
+import { capsFor } from './order.ts';
 import { diskShortage, placesFor } from './places.ts';
 import { type Context, gitFor } from './project.ts';
 
@@ -55,7 +55,7 @@ async function beginCheck(context: Context, { headSha, item }: KnownPull): Promi
     item,
     purpose: 'check',
     cwd: check.worktree,
-    caps: defaultCaps(config, 'medium'),
+    caps: capsFor(config, 'medium'),
     passEnv: config.agent.pass_env,
     commands: { setup: config.commands.setup, check: config.commands.ci },
     agent: null,

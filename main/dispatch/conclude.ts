@@ -1,7 +1,3 @@
-import { tidyHead } from '../git/commit.ts';
-import { GitError } from '../git/git.ts';
-import { treeOf } from '../git/refs.ts';
-import { hasNestedWork, snapshotTree } from '../git/snapshot.ts';
 import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { dependsOnChanges, verdictOn } from '../model/outcome.ts';
@@ -9,6 +5,7 @@ import { type Ending, isCancellation, type Run } from '../model/run.ts';
 import type { Write } from '../model/writes.ts';
 import { sweepRun } from './cancel.ts';
 import { endCancelled, endRun, failRun } from './end.ts';
+import { examineWork } from './examine.ts';
 import { noChangesComment } from './posts.ts';
 import type { Project } from './project.ts';
 
@@ -22,28 +19,14 @@ export async function concludeRun(project: Project, run: Run, ending: Ending): P
   const cancellation = isCancellation(ending.kind) ? ending.kind : isSilent ? ordered : null;
   if (cancellation) return void endCancelled(project, run.id, cancellation);
 
-  const work = dependsOnChanges(ending) ? await examineWork(project, run) : { changed: false };
+  const work = dependsOnChanges(ending) ? await examineWork(project, run) : { changed: false, caveats: [] };
   if ('flaw' in work) return failRun(project, run.id, 'unusable_worktree', work.flaw);
   const verdict = verdictOn(ending, run.progress, work.changed);
   if (verdict.outcome === 'failed') failRun(project, run.id, verdict.reason, verdict.detail);
   else if (verdict.outcome === 'no_changes') endUnchanged(project, run);
-  else store.runs.update(run.id, ({ phase }) => (phase === 'running' ? { phase: 'publishing', ending } : null));
-}
-
-async function examineWork({ git }: Project, { workspace }: Run): Promise<{ changed: boolean } | { flaw: string }> {
-  const worktree = git.inWorktree(workspace.path);
-  try {
-    const flaw = await tidyHead(worktree, workspace.localBranch);
-    if (flaw !== null) return { flaw };
-    const tree = await snapshotTree(worktree);
-    const changed = tree !== workspace.baselineTree && tree !== (await treeOf(git, workspace.baseSha));
-    if (!changed && (await hasNestedWork(worktree, tree, tree))) {
-      return { flaw: 'The agent changed only files inside a submodule, which this pull request cannot carry.' };
-    }
-    return { changed };
-  } catch (error) {
-    if (error instanceof GitError) return { flaw: `The worktree cannot be read. ${error.message}` };
-    throw error;
+  else {
+    const detail = work.caveats.join('\n') || null;
+    store.runs.update(run.id, ({ phase }) => (phase === 'running' ? { phase: 'publishing', ending, detail } : null));
   }
 }
 

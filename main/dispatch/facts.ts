@@ -1,14 +1,19 @@
-import type { KnownItem } from '../model/item.ts';
+import type { KnownItem, KnownPull } from '../model/item.ts';
 import { inQueueOrder, type ItemFacts, type Standing, standingOf } from '../model/queue.ts';
 import type { Context } from './project.ts';
 
 export type Placed = ItemFacts & Standing;
 
 /** Where each of `items` stands, in queue order. `known` is where their dependencies are looked up. */
-export function placeItems(context: Context, items: KnownItem[], known: KnownItem[]): Placed[] {
+export function placeItems(
+  context: Context,
+  items: KnownItem[],
+  known: KnownItem[],
+  freshPulls: KnownPull[] = [],
+): Placed[] {
   const { store, tracker, config } = context;
   const byId = new Map(known.map((item) => [item.id, item]));
-  const pulls = new Map(store.pulls.open(tracker.key).map((pull) => [pull.item, pull]));
+  const pulls = new Map([...store.pulls.open(tracker.key), ...freshPulls].map((pull) => [pull.item, pull]));
   const writes = Map.groupBy(store.outbox.pending(tracker.key), (write) => write.item);
   const notes = store.queueNotes.all(tracker.key);
 

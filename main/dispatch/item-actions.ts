@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
+import { refuseImpossibleCap } from '../governance/admission.ts';
 import { withDependencies } from '../model/dependencies.ts';
 import { formatId } from '../model/ids.ts';
 import { type Item, type KnownItem, type LabelChange, MAX_BODY_BYTES, type NewItem } from '../model/item.ts';
-import { moveToPriority, moveToStage, priorityOf } from '../model/labels.ts';
+import { hasLabel, moveToPriority, moveToStage, priorityOf } from '../model/labels.ts';
 import { Refusal } from '../model/problem.ts';
 import { reorder } from '../model/queue.ts';
-import { canContinue } from '../model/run.ts';
+import { canContinue, type Choices } from '../model/run.ts';
 import { normaliseText, oneLine } from '../model/text.ts';
 import { placeOpenItems } from './facts.ts';
-import { type Choices, chosenCaps } from './order.ts';
+import { capsFor, mergeChoices } from './order.ts';
 import type { Context } from './project.ts';
 import { refreshItem, requireItem } from './sync.ts';
 
@@ -53,7 +54,13 @@ export async function queueItem(
   choices: Choices = {},
 ): Promise<void> {
   const { store, tracker, config } = context;
-  requireIdle(context, await requireItem(context, id));
+  const item = await requireItem(context, id);
+  requireIdle(context, item);
+  const held = config.labels.needs_approval;
+  if (hasLabel(item.labels, held))
+    throw new Refusal(`${formatId(id)} is held.`, `Remove the label ${held} to release it.`);
+  if (choices.budgetUsd !== undefined)
+    refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium', choices) }, config.budget);
   const pull = store.pulls.openOfItem(tracker.key, id);
   if (pull && !pull.draft) {
     throw new Refusal(`${formatId(id)} has an open pull request, ${formatId(pull.id)}.`, 'Merge or close that first.');
@@ -63,11 +70,8 @@ export async function queueItem(
     throw new Refusal(`${formatId(id)} has no kept worktree to go on in.`, 'Retry it from scratch.');
 
   // Noted before the label, since a driver may start the item the moment it is ready.
-  store.transaction(() => {
-    store.queueNotes.amend(tracker.key, id, { retry: null });
-    const continues = mode === 'continue' ? (kept?.id ?? null) : null;
-    store.queueNotes.amend(tracker.key, id, { retry: { continues, caps: chosenCaps(choices) } });
-  });
+  const continues = mode === 'continue' ? (kept?.id ?? null) : null;
+  store.queueNotes.setRetry(tracker.key, id, { continues, choices: mergeChoices(choices) });
   try {
     await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'queued', config.labels));
   } catch (error) {

@@ -3,49 +3,47 @@ import type { Item } from '../model/item.ts';
 import { complexityOf } from '../model/labels.ts';
 import { toMicros } from '../model/money.ts';
 import type { QueueNote } from '../model/queue.ts';
-import type { Caps, Complexity, Harness, Order } from '../model/run.ts';
+import type { Caps, Choices, Complexity, Harness, Order } from '../model/run.ts';
 import { MINUTE } from '../model/time.ts';
-import { resolveRoute, type RouteChoice } from '../runners/route.ts';
+import { resolveRoute } from '../runners/route.ts';
 
 const STEP_CAPS: Record<Complexity, number> = { simple: 80, medium: 200, complex: 400 };
 
-/** What an operator may choose for one run. */
-export interface Choices extends RouteChoice {
-  budgetUsd?: number | undefined;
-  maxSteps?: number | undefined;
-  timeoutMinutes?: number | undefined;
-}
-
+/** What is chosen now outranks what was chosen when the item was queued, and both outrank the config. */
 export function makeOrder(
   config: Config,
   item: Item,
   harness: Harness,
   { retry }: QueueNote,
-  choices: Choices = {},
+  now: Choices = {},
 ): Order {
   const complexity = complexityOf(item.labels, config.labels);
+  const choices = mergeChoices(now, retry?.choices);
   return {
     harness,
     route: resolveRoute(config, complexity, choices),
-    caps: { ...defaultCaps(config, complexity), ...retry?.caps, ...chosenCaps(choices) },
+    caps: capsFor(config, complexity, choices),
     complexity,
+    choices,
     continues: retry?.continues ?? null,
   };
 }
 
-export function defaultCaps({ agent }: Config, complexity: Complexity): Caps {
+export function capsFor({ agent }: Config, complexity: Complexity, choices: Choices = {}): Caps {
   return {
-    budgetMicros: toMicros(agent.max_budget_usd),
-    steps: agent.max_steps ?? STEP_CAPS[complexity],
-    timeoutMs: agent.timeout_minutes * MINUTE,
+    budgetMicros: toMicros(choices.budgetUsd ?? agent.max_budget_usd),
+    steps: choices.maxSteps ?? agent.max_steps ?? STEP_CAPS[complexity],
+    timeoutMs: (choices.timeoutMinutes ?? agent.timeout_minutes) * MINUTE,
   };
 }
 
-export function chosenCaps({ budgetUsd, maxSteps, timeoutMinutes }: Choices): Partial<Caps> {
+export function mergeChoices(first: Choices, otherwise: Choices = {}): Choices {
   return {
-    ...(budgetUsd === undefined ? {} : { budgetMicros: toMicros(budgetUsd) }),
-    ...(maxSteps === undefined ? {} : { steps: maxSteps }),
-    ...(timeoutMinutes === undefined ? {} : { timeoutMs: timeoutMinutes * MINUTE }),
+    runner: first.runner ?? otherwise.runner,
+    model: first.model ?? otherwise.model,
+    budgetUsd: first.budgetUsd ?? otherwise.budgetUsd,
+    maxSteps: first.maxSteps ?? otherwise.maxSteps,
+    timeoutMinutes: first.timeoutMinutes ?? otherwise.timeoutMinutes,
   };
 }
 

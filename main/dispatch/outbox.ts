@@ -1,4 +1,4 @@
-import { inStage, moveToStage, pullLabels } from '../model/labels.ts';
+import { inStage, moveToStage, pullLabels, sameLabel } from '../model/labels.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
 import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
@@ -41,8 +41,10 @@ async function send(context: Context, id: string, write: Write): Promise<void> {
     case 'stage': {
       const item = await tracker.get(id);
       if (!item || (write.onlyFrom && !inStage(item.labels, write.onlyFrom, config.labels))) return;
-      const stage = item.state === 'closed' ? 'unmarked' : write.stage;
-      return tracker.relabel(id, moveToStage(item.labels, stage, config.labels));
+      if (item.state === 'closed') return tracker.relabel(id, moveToStage(item.labels, 'unmarked', config.labels));
+      // A hold that a person has put on meanwhile is theirs to lift.
+      const labels = item.labels.filter((label) => !sameLabel(label, config.labels.needs_approval));
+      return tracker.relabel(id, moveToStage(labels, write.stage, config.labels));
     }
     case 'comment':
       return tracker.commentOnce(id, write.body, write.marker);

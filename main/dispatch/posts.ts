@@ -22,7 +22,12 @@ export function commitMessage(run: Run, rescued: boolean): string {
 }
 
 export function pullBody(run: Run, rescued: boolean, report = run.progress.report): string {
-  return renderFile(builtIn('pull-request'), { ...sharedValues(run, report), item: formatId(run.item), rescued });
+  return renderFile(builtIn('pull-request'), {
+    ...sharedValues(run, report),
+    item: formatId(run.item),
+    rescued,
+    caveats: run.detail && codeBlock(clip(defuse(run.detail), 5000)),
+  });
 }
 
 export function failureComment(run: Run, detail: string): Write {

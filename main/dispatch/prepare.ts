@@ -2,6 +2,7 @@ import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
 import type { Run, Workspace } from '../model/run.ts';
+import type { Write } from '../model/writes.ts';
 import { MissingProgram } from '../runners/program.ts';
 import { clearForLaunch } from './agent-plan.ts';
 import { cancelRun } from './cancel.ts';
@@ -33,7 +34,7 @@ async function writePlan(context: Context, run: Run): Promise<void> {
   const { store, config } = context;
   const { agent, passEnv } = await clearForLaunch(context, run.item, run);
   const earlier = run.continues === null ? null : store.runs.get(run.continues);
-  const inherited = run.continues === null ? null : inheritWorkspace(earlier);
+  const inherited = run.continues === null ? null : await inheritWorkspace(context, run, earlier);
   const prompt = await buildPrompt(
     context,
     await requireItem(context, run.item),
@@ -70,17 +71,6 @@ function markRunning({ store }: Project, run: Run, workspace: Workspace): void {
 
 function refuse(project: Project, run: Run, cause: string): void {
   const detail = `It could not be claimed, so no agent was started. ${cause}`;
-  endRun(project, run.id, () => {
-    // The operator's wish to go on in the kept worktree still stands.
-    if (run.continues !== null) {
-      project.store.queueNotes.amend(run.tracker, run.item, { retry: { continues: run.continues, caps: run.caps } });
-    }
-    return {
-      outcome: 'refused',
-      reason: 'claim_failed',
-      detail,
-      writes: [{ kind: 'stage', stage: 'queued' }],
-      keep: false,
-    };
-  });
+  const writes: Write[] = [{ kind: 'stage', stage: 'queued' }];
+  endRun(project, run.id, () => ({ outcome: 'refused', reason: 'claim_failed', detail, writes, keep: false }));
 }

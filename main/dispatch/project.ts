@@ -6,6 +6,7 @@ import type { Remote } from '../git/remote.ts';
 import type { SharedGit } from '../git/shared.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
 import type { Clock } from '../model/time.ts';
+import { isNeverPassed } from '../runners/environment.ts';
 import type { PriceList } from '../runners/price-list.ts';
 import type { CassetteShelf } from '../runners/replay/cassettes.ts';
 import type { Store } from '../store/store.ts';
@@ -38,4 +39,11 @@ export interface Context extends Project, Backend {
 /** Git for the work of one run or check. A stop ends the command under way, hooks and all, and lets no next one start. */
 export function gitFor({ git, store }: Project, id: string): Git {
   return git.withEnv({ [MARKER_VARIABLE]: runMarker(store.dir, id) }).guardedBy(() => refuseIfStopped(store));
+}
+
+/** For a command that runs hooks, and through them code that the agent wrote, and that needs no forge token. */
+export function withoutSecrets({ env }: Project, git: Git): Git {
+  return git.withEnv(
+    Object.fromEntries(Object.keys(env).flatMap((name) => (isNeverPassed(name) ? [[name, undefined]] : []))),
+  );
 }

@@ -1,5 +1,8 @@
-import { commitAll, pushWithLease } from '../git/commit.ts';
+import { commitAll, pushWithLease, tidyHead } from '../git/commit.ts';
+import type { Git } from '../git/git.ts';
+import { isAncestor, treeOf } from '../git/refs.ts';
 import { isStopped } from '../governance/latch.ts';
+import { formatId } from '../model/ids.ts';
 import type { Pull } from '../model/item.ts';
 import { describeProblem, problemOf, Refusal, TrackerError } from '../model/problem.ts';
 import type { Run } from '../model/run.ts';
@@ -7,8 +10,9 @@ import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import { cancelRun, sweepRun } from './cancel.ts';
 import { endRun } from './end.ts';
+import { setupChangesOf } from './examine.ts';
 import { commitMessage, pullBody, pullTitle, rescueComment } from './posts.ts';
-import { type Context, gitFor, type Project } from './project.ts';
+import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 import { refreshItem } from './sync.ts';
 
 /** Commits, pushes and opens the pull request. Every step can be repeated, and a failure leaves the work waiting. */
@@ -38,13 +42,13 @@ async function publish(context: Context, run: Run): Promise<void> {
   const item = await refreshItem(context, run.item);
   if (item?.state !== 'open') return cancelRun(context, run.id, 'item_closed');
 
-  const { path, branch, baseSha, baselineTree, leaseSha } = run.workspace;
+  const { path, branch, leaseSha } = run.workspace;
   const rescued = run.ending?.kind === 'step_cap';
   const worktree = gitFor(context, run.id).inWorktree(path);
   // A driver that died here may have left its git running.
   await sweepRun(context, run);
-  const setup = baselineTree === null ? null : { from: baseSha, tree: baselineTree };
-  const resultSha = await commitAll(worktree, commitMessage(run, rescued), setup);
+  const resultSha = await commitWork(context, run, withoutSecrets(context, worktree), rescued);
+  await refuseIfInReview(context, run, resultSha, rescued);
   if (store.runs.get(run.id)?.cancellation) return;
   if (forge.remote !== null) await pushWithLease(worktree, forge.remote, resultSha, branch, leaseSha);
   const isWanted = store.runs.update(run.id, ({ workspace, phase, cancellation }) =>
@@ -59,12 +63,38 @@ async function publish(context: Context, run: Run): Promise<void> {
     ...(rescued ? [rescueComment(run, pull.id)] : []),
   ];
   const verdict = rescued
-    ? { outcome: 'rescued' as const, reason: 'step_cap' as const, detail: run.ending?.detail ?? null }
-    : { outcome: 'completed' as const, reason: null, detail: null };
+    ? {
+        outcome: 'rescued' as const,
+        reason: 'step_cap' as const,
+        detail: [run.ending?.detail, run.detail ?? []].flat().join('\n'),
+      }
+    : { outcome: 'completed' as const, reason: null, detail: run.detail };
   store.transaction(() => {
     store.pulls.put(tracker.key, { ...pull, item: run.item });
     endRun(context, run.id, () => ({ ...verdict, writes, keep: rescued, pull: pull.id }));
   });
+}
+
+async function commitWork({ git }: Context, run: Run, worktree: Git, rescued: boolean): Promise<string> {
+  const { path, localBranch, baseSha } = run.workspace;
+  // A person may have been at work in the worktree while it waited.
+  const flaw = await tidyHead(worktree, localBranch);
+  if (flaw !== null) throw new Refusal(flaw, `Settle that in ${path}.`);
+  const sha = await commitAll(worktree, commitMessage(run, rescued), setupChangesOf(run.workspace));
+  if ((await treeOf(git, sha)) === (await treeOf(git, baseSha))) {
+    throw new Refusal('The commit holds no change; a hook may have undone it.', `Look in ${path}, or kill ${run.id}.`);
+  }
+  return sha;
+}
+
+/** What reviewers have been asked to look at is never replaced, nor given unfinished work. */
+async function refuseIfInReview({ forge, git }: Context, run: Run, sha: string, rescued: boolean): Promise<void> {
+  const pull = await forge.findOpen(run.workspace.branch);
+  if (!pull || pull.draft || pull.headSha === sha || (!rescued && (await isAncestor(git, pull.headSha, sha)))) return;
+  throw new Refusal(
+    `Pull request ${formatId(pull.id)} is open for review on ${pull.branch}, and this run's work would overwrite it.`,
+    `Close it or make it a draft, or kill ${run.id}.`,
+  );
 }
 
 async function openPull({ store, forge }: Context, run: Run, draft: boolean): Promise<Pull> {

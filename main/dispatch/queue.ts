@@ -1,17 +1,17 @@
-import type { Harness, Order, Run } from '../model/run.ts';
+import type { Ledger } from '../governance/admission.ts';
+import { formatId } from '../model/ids.ts';
+import { Refusal } from '../model/problem.ts';
+import type { Harness, Order } from '../model/run.ts';
 import { replayObstacle } from './agent-plan.ts';
 import { type Placed, placeOpenItems } from './facts.ts';
 import { pauseIfProgramMissing } from './faults.ts';
 import { makeOrder } from './order.ts';
+import type { Context } from './project.ts';
 import type { Round, Wait } from './start.ts';
-import { placeAfresh, refreshItem } from './sync.ts';
+import { placeAfresh, refreshItem, rememberPull } from './sync.ts';
 
-export interface Prospect {
-  placed: Placed;
-  order: Order;
-  /** Null for one that would start now. */
-  wait: Wait | null;
-}
+/** `wait` is null for an item that would start now. `refusal` is a route or a cap of its own that cannot work. */
+export type Prospect = { placed: Placed } & ({ order: Order; wait: Wait | null } | { refusal: Refusal });
 
 /** What would become of each eligible item if the queue were started now. It changes nothing. */
 export function* foreseeQueue(
@@ -22,50 +22,81 @@ export function* foreseeQueue(
 ): Generator<Prospect> {
   const obstacle = round.obstacle();
   for (const placed of items.filter(({ eligible }) => eligible)) {
-    const order = makeOrder(round.context.config, placed.item, harness, placed.note);
-    const decision = round.foresee(placed, order, false, ledger);
-    const unplayable = replayObstacle(round.context, placed.item.id, order);
-    if (unplayable !== null) yield { placed, order, wait: { kind: 'replay', text: unplayable } };
-    else if ('hold' in decision) yield { placed, order, wait: decision.hold };
-    else if (obstacle) yield { placed, order, wait: obstacle };
-    else {
-      yield { placed, order: { ...order, caps: decision.caps }, wait: null };
-      const reserved = harness === 'live' ? decision.caps.budgetMicros : 0;
-      ledger = {
-        ...ledger,
-        slotsUsed: ledger.slotsUsed + 1,
-        todayMicros: ledger.todayMicros + reserved,
-        weekMicros: ledger.weekMicros + reserved,
-      };
-    }
+    const prospect = foreseeItem(round, placed, harness, ledger, obstacle);
+    yield prospect;
+    if ('refusal' in prospect || prospect.wait) continue;
+    const reserved = harness === 'live' ? prospect.order.caps.budgetMicros : 0;
+    ledger = {
+      ...ledger,
+      slotsUsed: ledger.slotsUsed + 1,
+      todayMicros: ledger.todayMicros + reserved,
+      weekMicros: ledger.weekMicros + reserved,
+    };
   }
 }
 
-/** Starts items from the top of the queue while there is room, and `wanted` says so. */
+/**
+ * Starts items from the top of the queue while there is room, and `wanted` says so. An item that is refused for a
+ * reason of its own does not hold up those behind it; the first such refusal is returned.
+ */
 export async function startQueue(
   round: Round,
   harness: Harness,
   wanted: () => boolean,
-  started: (run: Run) => void,
-): Promise<void> {
+  started: () => void,
+): Promise<Refusal | null> {
   const { context } = round;
-  const ledger = round.ledger();
-  if (ledger.stopped || ledger.paused || ledger.slotsUsed >= round.limits.slots || !wanted()) return;
+  let ledger = round.ledger();
+  const hasRoom = (): boolean => !ledger.stopped && !ledger.paused && ledger.slotsUsed < round.limits.slots && wanted();
+  let firstRefusal: Refusal | null = null;
+  if (!hasRoom()) return null;
 
-  for (const { placed, order, wait } of foreseeQueue(round, placeOpenItems(context), harness, ledger)) {
-    if (wait?.kind === 'slot' || !wanted()) return;
-    if (wait) continue;
-    const reread = async (): Promise<Placed | null> => {
-      const item = await refreshItem(context, placed.item.id);
-      const now = item && (await placeAfresh(context, item));
-      if (now?.eligible && now.item.labels.join() === placed.item.labels.join()) return now;
-      // What the last sync stored is out of date, and would have this item tried again and again.
-      for (const id of item?.dependsOn ?? []) await refreshItem(context, id);
-      return null;
-    };
-    const result = await pauseIfProgramMissing(context, order, () =>
-      round.start(placed, order, { named: false, reread }),
-    );
-    if ('run' in result) started(result.run);
+  const obstacle = round.obstacle();
+  for (const placed of placeOpenItems(context).filter(({ eligible }) => eligible)) {
+    const prospect = await priced(context, foreseeItem(round, placed, harness, ledger, obstacle));
+    if ('refusal' in prospect) firstRefusal ??= prospect.refusal;
+    if ('refusal' in prospect || prospect.wait) continue;
+    const how = { named: false, reread: () => reread(context, placed) };
+    const result = await pauseIfProgramMissing(context, prospect.order, () => round.start(placed, prospect.order, how));
+    if ('run' in result) started();
+    ledger = round.ledger();
+    if (!hasRoom()) break;
   }
+  return firstRefusal;
+}
+
+function foreseeItem(round: Round, placed: Placed, harness: Harness, ledger: Ledger, obstacle: Wait | null): Prospect {
+  try {
+    const order = makeOrder(round.context.config, placed.item, harness, placed.note);
+    const decision = round.foresee(placed, order, false, ledger);
+    const unplayable = replayObstacle(round.context, placed.item.id, order);
+    if (unplayable !== null) return { placed, order, wait: { kind: 'replay', text: unplayable } };
+    if ('hold' in decision) return { placed, order, wait: decision.hold };
+    return { placed, order: { ...order, caps: decision.caps }, wait: obstacle };
+  } catch (error) {
+    return refused(placed, error);
+  }
+}
+
+async function priced({ prices, config }: Context, prospect: Prospect): Promise<Prospect> {
+  if ('refusal' in prospect || prospect.wait) return prospect;
+  return prices.bookFor({ route: prospect.order.route, overrides: config.pricing.overrides }).then(
+    () => prospect,
+    (error: unknown) => refused(prospect.placed, error),
+  );
+}
+
+function refused(placed: Placed, error: unknown): Prospect {
+  if (!(error instanceof Refusal)) throw error;
+  return { placed, refusal: new Refusal(`${formatId(placed.item.id)} cannot start. ${error.message}`, error.fix) };
+}
+
+async function reread(context: Context, placed: Placed): Promise<Placed | null> {
+  const item = await refreshItem(context, placed.item.id);
+  const now = item && (await placeAfresh(context, item));
+  if (now) rememberPull(context, now);
+  if (now?.eligible && now.item.labels.join() === placed.item.labels.join()) return now;
+  // What the last sync stored is out of date, and would have this item tried again and again.
+  for (const id of item?.dependsOn ?? []) await refreshItem(context, id);
+  return null;
 }

@@ -9,7 +9,7 @@ import { replayObstacle } from './agent-plan.ts';
 import type { Placed } from './facts.ts';
 import type { Context } from './project.ts';
 import type { Round, Wait } from './start.ts';
-import { placeAfresh, requireItem } from './sync.ts';
+import { placeAfresh, rememberPull, requireItem } from './sync.ts';
 
 /** What passes by itself, and so is waited for. */
 const PASSING: Wait['kind'][] = ['slot', 'parked', 'taken'];
@@ -55,6 +55,7 @@ async function answer(round: Round, request: Request): Promise<void> {
   const placed = await read();
   const reread = async (): Promise<Placed | null> => {
     const now = await read();
+    rememberPull(context, now);
     const isWanted = store.requests.get(request.id) !== null && isAlive(request.asker);
     return isWanted && foreseeNamed(round, now, request.order) === null ? now : null;
   };

@@ -5,6 +5,7 @@ import { hasLabel } from '../model/labels.ts';
 import { Refusal, TrackerError } from '../model/problem.ts';
 import { type Instant, MINUTE } from '../model/time.ts';
 import { type Placed, placeItems } from './facts.ts';
+import { branchFor } from './order.ts';
 import type { Context } from './project.ts';
 
 /** Dependencies that could not be read, and when. Asking for one costs quota every time. */
@@ -66,9 +67,16 @@ export async function requireItem(context: Context, id: string): Promise<KnownIt
 export async function placeAfresh(context: Context, item: KnownItem): Promise<Placed> {
   const dependencies: KnownItem[] = [];
   for (const id of item.dependsOn) dependencies.push(...[(await readDependency(context, id)) ?? []].flat());
-  const [placed] = placeItems(context, [item], dependencies);
+  // It may have been reopened, or opened by a person or another machine. A run would push over it.
+  const pull = await context.forge.findOpen(branchFor(context.config, item.id));
+  const [placed] = placeItems(context, [item], dependencies, pull ? [{ ...pull, item: item.id }] : []);
   if (!placed) throw new Error('Placing one item gave none.');
   return placed;
+}
+
+/** From here on, an open pull request that was found on the item's branch is followed like Signalbox's own. */
+export function rememberPull({ store, tracker }: Context, { openPull }: Placed): void {
+  if (openPull && store.pulls.get(tracker.key, openPull.id)?.state !== 'open') store.pulls.put(tracker.key, openPull);
 }
 
 async function readItem({ tracker, repo }: Context, id: string): Promise<KnownItem | null> {

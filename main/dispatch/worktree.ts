@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs';
+import { mergeIn } from '../git/commit.ts';
 import { GitError } from '../git/git.ts';
 import { isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
 import { remoteTip } from '../git/remote.ts';
 import { inspectBranch } from '../git/shared.ts';
-import { commitSnapshot, hasNestedWork, saveCommit, snapshotTree } from '../git/snapshot.ts';
-import { Refusal } from '../model/problem.ts';
+import { commitSnapshot, saveCommit, snapshotTree } from '../git/snapshot.ts';
+import { findDirtySubmodules, findUnpublishedRepositories } from '../git/strays.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
 import { canContinue, type Run, type Workspace } from '../model/run.ts';
 import { sweepRun } from './cancel.ts';
-import { type Context, gitFor, type Project } from './project.ts';
+import { ignoredWork } from './examine.ts';
+import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 
 /** A new worktree from the base. Whatever earlier runs of the item left is saved first. */
 export async function makeWorkspace(context: Context, run: Run): Promise<Workspace> {
@@ -26,8 +29,7 @@ export async function makeWorkspace(context: Context, run: Run): Promise<Workspa
 
   const { tip, checkedOut } = await inspectBranch(git, branch);
   const localBranch = checkedOut ? `${branch}-${path.split('-').slice(-2).join('-')}` : branch;
-  const isOnRemote = forge.remote !== null && (await remoteTip(git, forge.remote, branch)) !== null;
-  const leaseSha = isOnRemote && forge.remote !== null ? await sharedGit.fetch(git, forge.remote, branch) : null;
+  const leaseSha = await fetchPushed(context, run, branch);
   for (const sha of new Set([checkedOut ? null : tip, leaseSha])) {
     if (sha === null || (await isAncestor(git, sha, baseSha))) continue;
     const owner = earlierRuns().find(({ workspace }) => workspace.resultSha === sha) ?? run;
@@ -39,13 +41,30 @@ export async function makeWorkspace(context: Context, run: Run): Promise<Workspa
   return { ...run.workspace, branch: forge.remote === null ? localBranch : branch, localBranch, leaseSha };
 }
 
-/** The kept worktree of the run that this one continues. */
-export function inheritWorkspace(earlier: Run | null): Workspace {
+/** The kept worktree of the run that this one continues, with whatever has been pushed to its branch since. */
+export async function inheritWorkspace(context: Context, run: Run, earlier: Run | null): Promise<Workspace> {
   if (!earlier || !canContinue(earlier) || !existsSync(earlier.workspace.path)) {
     throw new Refusal('The worktree to go on in is gone.', 'Retry from scratch.');
   }
-  const { workspace } = earlier;
-  return { ...workspace, leaseSha: earlier.pull === null ? workspace.leaseSha : workspace.resultSha, resultSha: null };
+  const { path, branch, leaseSha } = earlier.workspace;
+  const worktree = gitFor(context, run.id).inWorktree(path);
+  const pushed = await fetchPushed(context, run, branch);
+  if (pushed !== null && pushed !== leaseSha && !(await isAncestor(worktree, pushed, 'HEAD'))) {
+    await mergeIn(withoutSecrets(context, worktree), pushed).catch((error: unknown) => {
+      const message = `What was pushed to ${branch} does not merge into the kept worktree. ${problemOf(error).message}`;
+      throw new Refusal(message, `Merge ${pushed} in ${path} and continue again, or retry from scratch.`);
+    });
+  }
+  return { ...earlier.workspace, resultSha: null };
+}
+
+/** The branch's commit on the remote, if it is there. */
+async function fetchPushed(context: Context, run: Run, branch: string): Promise<string | null> {
+  const { remote } = context.forge;
+  const git = gitFor(context, run.id);
+  return remote !== null && (await remoteTip(git, remote, branch)) !== null
+    ? context.sharedGit.fetch(git, remote, branch)
+    : null;
 }
 
 /**
@@ -79,10 +98,11 @@ async function saveWork(project: Project, run: Run): Promise<boolean> {
   if (existsSync(path)) {
     const worktree = git.inWorktree(path);
     const parents = [(await resolveCommit(worktree, 'HEAD')) ?? [], tip ?? []].flat();
-    const tree = await snapshotTree(worktree);
+    const tree = await snapshotTree(worktree, { also: await ignoredWork(project, run) });
     const holdsOnlySetup = tree === baselineTree && parents.every((parent) => parent === baseSha);
     sha = await commitSnapshot(git, holdsOnlySetup ? await treeOf(git, baseSha) : tree, parents);
-    isWhole = !(await hasNestedWork(worktree, baseSha, tree));
+    const nested = [await findUnpublishedRepositories(worktree, baseSha, tree), await findDirtySubmodules(worktree)];
+    isWhole = nested.flat().length === 0;
   }
   if (sha !== null && sha !== baseSha && (sha !== published || run.pull === null)) {
     noteSaved(project, [run.id], await saveCommit(git, run.id, sha));

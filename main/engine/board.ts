@@ -3,9 +3,9 @@ import type { Context } from '../dispatch/project.ts';
 import { foreseeQueue } from '../dispatch/queue.ts';
 import { Round } from '../dispatch/start.ts';
 import { epicOf, priorityOf } from '../model/labels.ts';
-import { problemOf } from '../model/problem.ts';
 import { canContinue, costOf } from '../model/run.ts';
 import type { Card, Note } from '../model/views.ts';
+import { currentDriver } from './lock.ts';
 import { type Driving, drivingTerms } from './overview.ts';
 
 const DONE_SHOWN = 50;
@@ -28,21 +28,15 @@ function queueWaits(
   placed: Placed[],
   { harness, workers, startProblem }: Omit<Driving, 'isPinned'>,
 ): Map<Placed, Note> {
-  const waiting = (text: string): Note => ({ kind: 'waiting', text });
-  try {
-    const prospects = [...foreseeQueue(new Round(context, workers), placed, harness)];
-    return new Map(
-      prospects.flatMap(({ placed: entry, wait }) => {
-        const text = wait?.text ?? startProblem?.message;
-        return text === undefined ? [] : [[entry, waiting(text)]];
-      }),
-    );
-  } catch (error) {
-    // A route or a cassette that cannot be used. It keeps the queue from starting, not the board from showing.
-    return new Map(
-      placed.filter(({ eligible }) => eligible).map((entry) => [entry, waiting(problemOf(error).message)]),
-    );
-  }
+  const driver = currentDriver(context.store);
+  const isHeldUp = driver && !driver.brief && !driver.startsQueue;
+  const otherwise = startProblem?.message ?? (isHeldUp ? `Waits until ${driver.command} ends` : undefined);
+  return new Map(
+    [...foreseeQueue(new Round(context, workers), placed, harness)].flatMap((prospect) => {
+      const text = 'refusal' in prospect ? prospect.refusal.message : (prospect.wait?.text ?? otherwise);
+      return text === undefined ? [] : [[prospect.placed, { kind: 'waiting', text }]];
+    }),
+  );
 }
 
 function toCard({ config }: Context, { item, lane, latestRun: run, openPull: pull }: Placed, note: Note): Card {

@@ -64,10 +64,7 @@ async function linkGithub(
     );
   }
   const apiUrl = config.tracker.api_url ?? null;
-  if (
-    apiUrl !== null &&
-    !['api.github.com', remote.host, '127.0.0.1', 'localhost', '[::1]'].includes(new URL(apiUrl).hostname)
-  ) {
+  if (apiUrl !== null && !['api.github.com', '127.0.0.1', 'localhost', '[::1]'].includes(new URL(apiUrl).hostname)) {
     requireTrust(store, `your GitHub token is not sent to ${apiUrl}`);
   }
   // A host with no dot is an SSH alias.

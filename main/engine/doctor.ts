@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { isReserved, refuseMissingProtections } from '../config/reserved.ts';
 import { HOW_TO_GO_LIVE } from '../dispatch/agent-plan.ts';
-import { defaultCaps, makeOrder } from '../dispatch/order.ts';
+import { capsFor, makeOrder } from '../dispatch/order.ts';
 import { diskShortage } from '../dispatch/places.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { renderPrompt } from '../dispatch/prompt.ts';
@@ -75,7 +75,7 @@ export async function diagnose(project: Project): Promise<Finding[]> {
   }
   await check(
     'budget',
-    () => (refuseImpossibleCap({ harness: 'live', caps: defaultCaps(config, 'medium') }, config.budget), 'a run fits'),
+    () => (refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium') }, config.budget), 'a run fits'),
   );
 
   const routes = new Map<string, Route>();

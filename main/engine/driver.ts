@@ -51,7 +51,12 @@ export class Driver {
 
   /** By task. */
   problems(): Record<string, Problem> {
-    return { ...this.#tasks.problems(), ...(this.#ownProblem && { driver: this.#ownProblem }) };
+    const { refusal } = this.#tick;
+    return {
+      ...this.#tasks.problems(),
+      ...(refusal && { refusal }),
+      ...(this.#ownProblem && { driver: this.#ownProblem }),
+    };
   }
 
   /** Resolves the next time that every change so far has been acted on, and no task is under way. */
@@ -106,7 +111,8 @@ export class Driver {
   #takeOver(): boolean {
     const { store, env } = this.#project;
     const { command, harness = env.SIGNALBOX_HARNESS || null, workers = null } = this.#options;
-    this.#lock = tryLock(store, { command, harness, workers, brief: false });
+    const startsQueue = this.#options.scope === 'fleet' && this.#options.maxStarts === undefined;
+    this.#lock = tryLock(store, { command, harness, workers, startsQueue, brief: false });
     if (!this.#lock) return false;
     store.outbox.resetBackoff();
     for (const run of store.runs.live()) retryPublishing(this.#project, run.id);

@@ -14,8 +14,6 @@ import { type DriveOptions, Driver } from './driver.ts';
 export interface Engine extends Project {
   /** This process's driver, whether or not it holds the lock yet. */
   driver: Driver | null;
-  /** The stop that is under way in this process. */
-  stopping: Promise<unknown> | null;
   /** Drives as soon as the driver lock is free. */
   drive(options: DriveOptions): Driver;
   close(): void;
@@ -46,7 +44,6 @@ export async function openEngine({ dir, env, clock = Date.now }: EngineOptions):
     ...parts,
     connect: connector(parts),
     driver: null,
-    stopping: null,
     drive: (options) => (engine.driver = new Driver(engine, options)),
     close: () => store.close(),
   };

@@ -1,6 +1,6 @@
 import { clearForLaunch } from '../dispatch/agent-plan.ts';
 import { type Placed, placeOpenItems } from '../dispatch/facts.ts';
-import { type Choices, makeOrder } from '../dispatch/order.ts';
+import { makeOrder } from '../dispatch/order.ts';
 import type { Context } from '../dispatch/project.ts';
 import { buildPrompt } from '../dispatch/prompt.ts';
 import { foreseeQueue } from '../dispatch/queue.ts';
@@ -9,7 +9,7 @@ import { Round } from '../dispatch/start.ts';
 import { placeAfresh, readTracker, requireItem } from '../dispatch/sync.ts';
 import { toMicros } from '../model/money.ts';
 import { problemOf } from '../model/problem.ts';
-import type { Caps, Harness, Order, Route } from '../model/run.ts';
+import type { Caps, Choices, Harness, Order, Route } from '../model/run.ts';
 import type { Preview } from '../model/views.ts';
 import { billingOf } from './overview.ts';
 
@@ -37,7 +37,10 @@ export async function forecastQueue(
   let starts = 0;
   for (const placed of queued) {
     const prospect = prospects.get(placed);
-    const waits = prospect ? (prospect.wait?.text ?? (starts < maxStarts ? null : 'Next in line')) : placed.status.text;
+    if (prospect && 'refusal' in prospect) throw prospect.refusal;
+    const isNext = prospect?.wait === null && starts < maxStarts;
+    const { eligible, status } = isNext ? await placeAfresh(context, placed.item) : placed;
+    const waits = eligible ? (prospect?.wait?.text ?? (isNext ? null : 'Next in line')) : status.text;
     const isShown = waits === null || (prospect?.wait?.kind === 'replay' && !forecasts.some(({ launch }) => launch));
     forecasts.push(await forecastItem(round, placed, isShown ? prospect?.order : undefined, waits));
     if (waits === null) starts += 1;
@@ -68,9 +71,9 @@ export async function previewHarness(context: Context, harness: Harness): Promis
   const ledger = round.ledger();
   const open = { ...ledger, stopped: false, paused: false, todayMicros: -Infinity, weekMicros: -Infinity };
   try {
-    const starting = [...foreseeQueue(round, placeOpenItems(context), harness, open)].filter(
-      ({ wait }) => wait === null,
-    );
+    const prospects = [...foreseeQueue(round, placeOpenItems(context), harness, open)];
+    const starting = prospects.flatMap((prospect) => ('order' in prospect && prospect.wait === null ? prospect : []));
+    const refusal = prospects.find((prospect) => 'refusal' in prospect)?.refusal;
     const items = starting.map(({ placed: { item }, order }) => ({
       id: item.id,
       title: item.title,
@@ -85,7 +88,9 @@ export async function previewHarness(context: Context, harness: Harness): Promis
     const [first] = starting;
     const problem = first
       ? await clearForLaunch(context, first.placed.item.id, first.order).then(() => null, problemOf)
-      : null;
+      : refusal
+        ? problemOf(refusal)
+        : null;
     return { items, maxMicros: harness === 'live' ? Math.max(0, Math.min(capped, left)) : 0, billing, problem };
   } catch (error) {
     return { items: [], maxMicros: 0, billing, problem: problemOf(error) };

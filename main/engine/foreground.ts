@@ -1,6 +1,6 @@
 import { clearForLaunch } from '../dispatch/agent-plan.ts';
 import { pauseIfProgramMissing } from '../dispatch/faults.ts';
-import { type Choices, makeOrder } from '../dispatch/order.ts';
+import { makeOrder } from '../dispatch/order.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
@@ -8,7 +8,7 @@ import { placeAfresh, requireItem } from '../dispatch/sync.ts';
 import { identifySelf } from '../executors/process-table.ts';
 import { isStopped } from '../governance/latch.ts';
 import { type Problem, Refusal } from '../model/problem.ts';
-import type { Harness, Run } from '../model/run.ts';
+import type { Choices, Harness, Run } from '../model/run.ts';
 import type { DriverRecord } from '../store/settings.ts';
 import type { Driver, DriveOptions } from './driver.ts';
 import type { Engine } from './engine.ts';
@@ -63,7 +63,7 @@ export async function dispatchItem(
       for (;;) {
         await driver.quiet();
         const answer = store.requests.get(request.id)?.answer;
-        const problem = answer ? undefined : (driver.problems().driver ?? driver.problems().requests);
+        const problem = answer ? undefined : problemWith(context, driver, 'requests');
         if (problem) throw new Refusal(problem.message, problem.fix);
         if (!answer) continue;
         if ('refusal' in answer) throw new Refusal(answer.refusal.message, answer.refusal.fix);
@@ -93,12 +93,22 @@ async function awaitRest(context: Context, driver: Driver, id: string): Promise<
     await driver.quiet();
     const run = store.runs.get(id);
     if (!run) throw new Refusal(`There is no run ${id}.`);
-    const problem = driver.problems()[`item ${run.tracker} ${run.item}`] ?? driver.problems().driver;
+    const problem = problemWith(context, driver, `item ${run.tracker} ${run.item}`);
     if (problem && run.phase !== 'ended') throw new Refusal(problem.message, problem.fix);
     const isTidy = problem !== undefined || run.pruneAt === null || run.pruneAt > context.clock();
     const isChecking = driver.isDriving && store.checks.running().length > 0 && !('checks' in driver.problems());
     if (isAtRest(context, run) && isTidy && !isChecking && !isWriting(context, run.item)) return run;
   }
+}
+
+/** What keeps whichever process drives from doing a task. */
+function problemWith({ store }: Project, driver: Driver, task: string): Problem | undefined {
+  const other = driver.isDriving ? null : currentDriver(store);
+  const problems = other && !other.brief ? store.settings.get('driverProblems') : driver.problems();
+  const problem = problems?.[task] ?? problems?.driver;
+  return problem && other
+    ? { ...problem, message: `The driver, ${other.command}, is stuck. ${problem.message}` }
+    : problem;
 }
 
 function isWriting({ store, tracker }: Context, item: string | null): boolean {

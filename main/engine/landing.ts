@@ -22,7 +22,13 @@ export async function landWrites(context: Context, item: string | null = null): 
   if (pending().length === 0) return [];
   store.outbox.resetBackoff();
   for (const deadline = performance.now() + PATIENCE_MS; hasUntried() && performance.now() < deadline;) {
-    const lock = tryLock(store, { command: 'sending tracker writes', harness: null, workers: null, brief: true });
+    const lock = tryLock(store, {
+      command: 'sending tracker writes',
+      harness: null,
+      workers: null,
+      startsQueue: false,
+      brief: true,
+    });
     await (lock ? deliverDueWrites(context).finally(() => lock.release()) : delay(LOOK_MS));
   }
   return pending();

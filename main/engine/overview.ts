@@ -22,6 +22,7 @@ export interface Driving {
   harness: Harness;
   isPinned: boolean;
   workers: number | null;
+  /** What keeps an item that could start from starting. */
   startProblem: Problem | null;
 }
 
@@ -30,7 +31,8 @@ export function drivingTerms({ store, env }: Project): Driving {
   const workers = driver?.workers ?? null;
   try {
     const pinned = pinnedHarness(driver?.harness ?? undefined, driver && !driver.brief ? {} : env);
-    const startProblem = (driver && store.settings.get('driverProblems')?.queue) ?? null;
+    const problems = driver && store.settings.get('driverProblems');
+    const startProblem = problems?.queue ?? problems?.refusal ?? null;
     return { harness: harnessInForce(store, pinned), isPinned: pinned !== null, workers, startProblem };
   } catch (error) {
     return { harness: 'replay', isPinned: true, workers, startProblem: problemOf(error) };
@@ -80,7 +82,9 @@ export async function overviewOf(engine: Engine): Promise<Overview> {
     needsYou: connected ? countNeedsYou(connected) : 0,
     sync: { at: syncedAt, stale: driverProblems?.items !== undefined || clock() - (syncedAt ?? 0) > staleAfterMs },
     otherDriver:
-      driver && !driver.brief && driver.pid !== process.pid ? { pid: driver.pid, command: driver.command } : null,
+      driver && !driver.brief && driver.pid !== process.pid
+        ? { pid: driver.pid, command: driver.command, startsQueue: driver.startsQueue }
+        : null,
     problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
     refusedWrites: writes.flatMap(({ id, item, write, error, refused }): RefusedWrite[] =>
       refused ? [{ id: String(id), item, what: describeWrite(write), error: error ?? '' }] : [],

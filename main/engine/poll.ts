@@ -3,7 +3,7 @@ import { SECOND } from '../model/time.ts';
 
 /** When to read something again: every `poll_seconds`, when someone asks for it, and when its token changes. */
 export class Poll {
-  #last: { at: number; token: string } | null = null;
+  #last: { endedAt: number; tookMs: number; token: string } | null = null;
 
   /** Whether the last reading worked, and nothing is known to have changed since. */
   isCurrent(context: Context, revision: string | null): boolean {
@@ -12,16 +12,18 @@ export class Poll {
 
   /** Resolves to whether it read. */
   async ifDue(context: Context, revision: string | null, read: () => Promise<void>): Promise<boolean> {
-    const age = performance.now() - (this.#last?.at ?? 0);
-    if (this.isCurrent(context, revision) && age < context.config.tracker.poll_seconds * SECOND) return false;
-    const reading = { at: performance.now(), token: tokenOf(context, revision) };
+    const { endedAt = 0, tookMs = 0 } = this.#last ?? {};
+    // A tracker that is slow to read gets a longer rest, or the driver would never be idle.
+    const restMs = Math.max(context.config.tracker.poll_seconds * SECOND, 2 * tookMs);
+    if (this.isCurrent(context, revision) && performance.now() - endedAt < restMs) return false;
+    const [startedAt, token] = [performance.now(), tokenOf(context, revision)];
     try {
       await read();
     } catch (error) {
       this.#last = null;
       throw error;
     }
-    this.#last = reading;
+    this.#last = { endedAt: performance.now(), tookMs: performance.now() - startedAt, token };
     return true;
   }
 }

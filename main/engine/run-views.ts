@@ -66,10 +66,15 @@ export async function changesOf(project: Project, run: Run): Promise<Changes> {
   return work === null ? { files: [], patch: '', truncated: false } : diffTrees(git, baseSha, work);
 }
 
-function takeOverCommand({ harness, route, progress: { session }, workspace, folder }: Run): string | null {
+function takeOverCommand({ id, phase, harness, route, progress: { session }, workspace, folder }: Run): string | null {
   if (harness === 'replay' || session === null || !workspace.kept) return null;
   const args = runnerNamed(route.runner).takeOver(session);
   const runFolder = new RunFolder(folder);
   const file = existsSync(runFolder.path('plan.json')) ? runFolder.plan().agent?.file : undefined;
-  return args && file ? `cd ${shellQuote(workspace.path)} && ${[file, ...args].map(shellQuote).join(' ')}` : null;
+  if (!args || !file) return null;
+  // Two agents must not share a worktree and a session.
+  const endIt = phase === 'ended' ? [] : [['signalbox', 'kill', id]];
+  return [['cd', workspace.path], ...endIt, [file, ...args]]
+    .map((words) => words.map(shellQuote).join(' '))
+    .join(' && ');
 }

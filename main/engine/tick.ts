@@ -10,7 +10,7 @@ import { Round } from '../dispatch/start.ts';
 import { type Misses, syncItems } from '../dispatch/sync.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { Keepers } from '../keeper/launch.ts';
-import { Refusal } from '../model/problem.ts';
+import { type Problem, problemOf, Refusal } from '../model/problem.ts';
 import type { Harness } from '../model/run.ts';
 import { SECOND } from '../model/time.ts';
 import { Poll } from './poll.ts';
@@ -27,6 +27,8 @@ export interface Duties {
 
 /** What a driver does, over and over. Each task reads the truth afresh, so recovery is an ordinary tick. */
 export class Tick {
+  /** Why an item was passed over in the last look at the queue. */
+  refusal: Problem | null = null;
   readonly #project: Project;
   readonly #duties: Duties;
   readonly #wake: () => void;
@@ -88,7 +90,8 @@ export class Tick {
     const harness = (): Harness => harnessInForce(context.store, pinnedHarness(this.#duties.harness, context.env));
     const atStart = harness();
     const isWanted = (): boolean => this.#startsLeft > 0 && harness() === atStart;
-    await startQueue(this.#round(context), atStart, isWanted, () => (this.#startsLeft -= 1));
+    const refusal = await startQueue(this.#round(context), atStart, isWanted, () => (this.#startsLeft -= 1));
+    this.refusal = refusal && problemOf(refusal);
   }
 
   #round(context: Context): Round {

@@ -1,14 +1,20 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../model/problem.ts';
+import { shellQuote } from '../model/text.ts';
 import type { Git } from './git.ts';
 import { currentBranch, isAncestor, resolveCommit } from './refs.ts';
 import { NETWORK, remoteTip } from './remote.ts';
+import { type SetupChanges, stageWork } from './snapshot.ts';
 
 /**
  * Puts the worktree back on its branch if the agent only went ahead of it elsewhere. Returns what is wrong where its
- * state cannot be published as it is, else null.
+ * state cannot be published as it is, else null. No process of the run may be left.
  */
 export async function tidyHead(worktree: Git, branch: string): Promise<string | null> {
+  await clearStaleLocks(worktree);
   const unmerged = await worktree.fields(['diff', '-z', '--name-only', '--diff-filter=U']);
-  if (unmerged.length > 0) return `The agent left unresolved conflicts in ${unmerged.slice(0, 5).join(', ')}.`;
+  if (unmerged.length > 0) return `There are unresolved conflicts in ${unmerged.slice(0, 5).join(', ')}.`;
   const head = await currentBranch(worktree);
   if (head === branch) return null;
   const tip = await resolveCommit(worktree, `refs/heads/${branch}`);
@@ -21,27 +27,31 @@ export async function tidyHead(worktree: Git, branch: string): Promise<string | 
 }
 
 /** Commits what is uncommitted, with the operator's identity, hooks and signing. Returns the head. */
-export async function commitAll(
-  worktree: Git,
-  message: string,
-  setup: { from: string; tree: string } | null,
-): Promise<string> {
-  await worktree.run(['add', '--all']);
-  if (setup) await unstageSetup(worktree, setup.from, setup.tree);
+export async function commitAll(worktree: Git, message: string, setup: SetupChanges | null): Promise<string> {
+  await stageWork(worktree, setup);
   if (!(await worktree.test(['diff', '--cached', '--quiet']))) {
     await worktree.run(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
   }
   return worktree.text(['rev-parse', 'HEAD']);
 }
 
-/** Leaves out the files that setup wrote and the agent did not touch. */
-async function unstageSetup(worktree: Git, from: string, tree: string): Promise<void> {
-  const names = ['diff', '-z', '--name-only', '--no-renames'];
-  const touched = new Set(await worktree.fields([...names, '--cached', tree]));
-  const untouched = (await worktree.fields([...names, from, tree])).filter((path) => !touched.has(path));
-  if (untouched.length === 0) return;
-  const args = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  await worktree.run(args, { input: untouched.join('\0') });
+/** A git that was killed leaves its locks. */
+async function clearStaleLocks(worktree: Git): Promise<void> {
+  const gitDir = await worktree.text(['rev-parse', '--absolute-git-dir']);
+  for (const name of ['index.lock', 'HEAD.lock']) rmSync(join(gitDir, name), { force: true });
+}
+
+/** Merges in what someone else has pushed. If that conflicts, the worktree is left as it was. */
+export async function mergeIn(worktree: Git, sha: string): Promise<void> {
+  // The abort below must be of this merge, never of one that was under way.
+  if ((await resolveCommit(worktree, 'MERGE_HEAD')) !== null)
+    throw new Refusal('A merge is under way in the worktree.');
+  try {
+    await worktree.run(['merge', '--quiet', '--ff', '--no-edit', sha]);
+  } catch (error) {
+    await worktree.run(['merge', '--abort'], { tolerate: [128] });
+    throw error;
+  }
 }
 
 /** Replaces the remote branch only if it is still at `leaseSha`, or holds nothing that `sha` lacks. */
@@ -55,6 +65,10 @@ export async function pushWithLease(
   const tip = await remoteTip(worktree, remote, branch);
   if (tip === sha) return;
   const fastForward = tip === null || (await isAncestor(worktree, tip, sha));
-  const lease = `--force-with-lease=refs/heads/${branch}:${(fastForward ? tip : leaseSha) ?? ''}`;
+  if (!fastForward && tip !== leaseSha) {
+    const pull = ['git', '-C', worktree.cwd, 'pull', '--no-rebase', remote, branch].map(shellQuote).join(' ');
+    throw new Refusal(`Someone else has pushed to ${branch}, and that is not overwritten.`, `Take it in with: ${pull}`);
+  }
+  const lease = `--force-with-lease=refs/heads/${branch}:${tip ?? ''}`;
   await worktree.run(['push', '--no-follow-tags', lease, remote, `${sha}:refs/heads/${branch}`], NETWORK);
 }

@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { hasCode } from '../model/problem.ts';
 import { type Git, GitError } from './git.ts';
 import { copyIncludedFiles } from './include.ts';
 import { NETWORK } from './remote.ts';
@@ -43,9 +45,14 @@ export class SharedGit {
 
   /** Deletes it without a look. The caller has saved whatever matters. */
   async removeWorktree(git: Git, path: string): Promise<void> {
-    await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    // Moved aside first, so that it is never found half deleted, and its branch is freed even if some files will not go.
+    const aside = `${path}.removed`;
+    if (existsSync(path)) await rename(path, existsSync(aside) ? join(aside, randomUUID()) : aside);
     // 128: it was never registered. `worktree prune` is not used, since it would touch the operator's own too.
     await this.#inTurn(() => git.run(['worktree', 'remove', '--force', '--force', path], { tolerate: [128] }));
+    await rm(aside, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) => {
+      if (!hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENOTEMPTY')) throw error;
+    });
   }
 
   /** Does nothing if the branch has moved from `sha` or is checked out. */

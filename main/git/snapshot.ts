@@ -5,7 +5,18 @@ import { join } from 'node:path';
 import type { Git } from './git.ts';
 import { treeOf } from './refs.ts';
 
-const GITLINK = '160000';
+/** What setup did to a fresh worktree. */
+export interface SetupChanges {
+  from: string;
+  tree: string;
+}
+
+interface Contents {
+  without?: SetupChanges | null;
+  /** Ignored files to take as well. */
+  also?: string[];
+}
+
 /** Saving must work with no identity set up and no signing key at hand. */
 const SAVER = {
   GIT_AUTHOR_NAME: 'Signalbox',
@@ -15,7 +26,7 @@ const SAVER = {
 };
 
 /** A tree of all that a worktree holds, untracked files included. Its own index is left as it is. */
-export async function snapshotTree(worktree: Git): Promise<string> {
+export async function snapshotTree(worktree: Git, { without = null, also = [] }: Contents = {}): Promise<string> {
   const index = await worktree.text(['rev-parse', '--path-format=absolute', '--git-path', 'index']);
   const scratch = await mkdtemp(join(tmpdir(), 'signalbox-index-'));
   try {
@@ -23,7 +34,8 @@ export async function snapshotTree(worktree: Git): Promise<string> {
     // Git compares the index's time with its files' to catch an edit made in the same instant.
     if (existsSync(index)) await cp(index, copy, { preserveTimestamps: true });
     const git = worktree.withEnv({ GIT_INDEX_FILE: copy });
-    await git.run(['add', '--all']);
+    await stageWork(git, without);
+    await onPaths(git, ['add', '--force'], also);
     return await git.text(['write-tree']);
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -45,11 +57,19 @@ export async function saveCommit(git: Git, label: string, sha: string): Promise<
   return ref;
 }
 
-/** Whether there is work inside a submodule or a nested repository. No ref of this repository can hold that. */
-export async function hasNestedWork(worktree: Git, baseSha: string, tree: string): Promise<boolean> {
-  const changes = await worktree.fields(['diff-tree', '-r', '-z', '--ignore-submodules=none', baseSha, tree]);
-  if (changes.some((field) => field.startsWith(':') && field.split(' ')[1] === GITLINK)) return true;
-  if (!existsSync(join(worktree.cwd, '.gitmodules'))) return false;
-  const unsaved = 'git status --porcelain; git rev-list -1 --branches --not --remotes';
-  return (await worktree.text(['submodule', '--quiet', 'foreach', '--recursive', unsaved])) !== '';
+/** Stages everything, but for the files that setup wrote and the agent did not touch. */
+export async function stageWork(worktree: Git, setup: SetupChanges | null): Promise<void> {
+  await worktree.run(['add', '--all']);
+  if (setup === null) return;
+  const names = ['diff', '-z', '--name-only', '--no-renames'];
+  const touched = new Set(await worktree.fields([...names, '--cached', setup.tree]));
+  const untouched = (await worktree.fields([...names, setup.from, setup.tree])).filter((path) => !touched.has(path));
+  await onPaths(worktree, ['reset', '--quiet'], untouched);
+}
+
+async function onPaths(git: Git, args: string[], paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  await git.run(['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], {
+    input: paths.join('\0'),
+  });
 }

@@ -1,6 +1,9 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { identifySelf, isAlive } from '../executors/process-table.ts';
 import { Refusal } from '../model/problem.ts';
+import type { ProcessId } from '../model/run.ts';
 import type { Store } from '../store/store.ts';
 
 /** The stop latch is a file, which keepers watch, and a setting. Either one is enough to hold everything. */
@@ -8,8 +11,18 @@ export function latchFile(stateDir: string): string {
   return join(stateDir, 'stopped');
 }
 
+/** Until `endStopping`, or its death, the file names this process as one that is still killing. */
 export function setLatchFile(stateDir: string): void {
-  writeFileSync(latchFile(stateDir), '');
+  writeFileSync(latchFile(stateDir), JSON.stringify(identifySelf()));
+}
+
+export function endStopping(stateDir: string): void {
+  if (stopperOf(stateDir)?.pid === process.pid) truncateSync(latchFile(stateDir));
+}
+
+/** A sweep that is still going would take the first new runs with it. */
+export async function awaitStopEnd(stateDir: string): Promise<void> {
+  for (let stopper = stopperOf(stateDir); stopper && isAlive(stopper); stopper = stopperOf(stateDir)) await delay(50);
 }
 
 export function isStopped(store: Store): boolean {
@@ -24,4 +37,9 @@ export function clearLatch(store: Store): void {
   store.settings.set('stopped', null);
   rmSync(latchFile(store.dir), { force: true });
   store.announce();
+}
+
+function stopperOf(stateDir: string): ProcessId | null {
+  const text = existsSync(latchFile(stateDir)) ? readFileSync(latchFile(stateDir), 'utf8') : '';
+  return text.endsWith('}') ? (JSON.parse(text) as ProcessId) : null;
 }

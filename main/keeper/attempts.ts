@@ -79,7 +79,7 @@ async function runAttempt(
     env: { ...keeping.env, ...plan.setEnv, ...agent.setEnv, SIGNALBOX_RESUME_SESSION: session ?? undefined },
     stdin,
     consume: (line) => reader.consume(line),
-    hasConcluded: () => reader.hasConcluded(),
+    standing: () => reader.standing(),
     interrupt: runner.interrupt,
   });
 

@@ -90,6 +90,13 @@ export class RunFolder {
     return this.#read('state.json') as KeeperState | null;
   }
 
+  /** For a keeper that is gone. If it left an agent running, what that spent afterwards was not counted. */
+  lastState(): KeeperState | null {
+    const state = this.state();
+    const isOutlived = state?.child && state.ending === null && state.progress.attempts.length > 0;
+    return isOutlived ? { ...state, progress: { ...state.progress, undercounted: true } } : state;
+  }
+
   /** The keeper and its child, for a sweep. */
   processes(): ProcessId[] {
     return [this.claim()?.keeper ?? [], this.state()?.child ?? []].flat();

@@ -90,10 +90,13 @@ export function isKeeperAtWork(folder: RunFolder): boolean {
 function inspect(folder: RunFolder, program: string): KeeperReport {
   // In this order: a keeper that is found dead has written all that it ever will.
   const alive = isKeeperAtWork(folder);
-  const state = folder.state();
+  const state = alive ? folder.state() : folder.lastState();
   if (alive || state?.ending) return { state, ending: state?.ending ?? null };
   if (state === null) return { state, ending: diedAtStart(folder, program) };
-  const detail = `The keeper of this run died, and its agent was ended.\n${stderrOf(folder)}`.trim();
+  const more = state.progress.undercounted
+    ? ' It may have spent more than is shown, so budgets count its whole cap.'
+    : '';
+  const detail = `The keeper of this run died, and its agent was ended.${more}\n${stderrOf(folder)}`.trim();
   return { state, ending: { kind: 'keeper_died', detail } };
 }
 

@@ -5,14 +5,15 @@ import type { PriceBook } from '../model/prices.ts';
 import type { Attempt } from '../model/run.ts';
 import { clip } from '../model/text.ts';
 import type { Instant } from '../model/time.ts';
-import { describeAction, toolKind } from '../model/tools.ts';
+import { describeAction, shortSubject, writesFile } from '../model/tools.ts';
 import type { Result, RunnerEvent, Translator, TurnUsage } from '../runners/runner.ts';
 import { Meter } from './meter.ts';
-import type { Keeping } from './supervise.ts';
+import type { Keeping, Standing } from './supervise.ts';
 
 /** The log keeps this much of one text. The raw stream keeps all of it. */
 const TEXT_KEPT = 50_000;
-const WRITES_REMEMBERED = 256;
+const CALLS_REMEMBERED = 256;
+const DENIALS_KEPT = 10;
 const REFUSED_WRITE = /denied|not permitted|not allowed|read-only|blocked/i;
 
 /** Reads one attempt's stream into the log and the run's progress, and checks the caps on every event that costs. */
@@ -25,8 +26,8 @@ export class StreamReader {
   readonly #translate: Translator;
   readonly #attempt: Attempt;
   readonly #before: { cost: Micros; steps: number; tokens: Tokens };
-  readonly #openWrites = new Set<string>();
-  #backgroundTasks = 0;
+  readonly #openCalls = new Map<string, { name: string; subject: string }>();
+  #background = { open: 0, agents: 0 };
   #streamingTurn: string | undefined;
 
   constructor(
@@ -43,8 +44,9 @@ export class StreamReader {
     this.#before = { cost: costMicros, steps, tokens };
   }
 
-  hasConcluded(): boolean {
-    return this.result !== null && this.#backgroundTasks === 0;
+  standing(): Standing {
+    if (this.result === null || this.#background.agents > 0) return 'working';
+    return this.#background.open > 0 ? 'may_wake' : 'concluded';
   }
 
   /** False for a line that is no JSON object. */
@@ -85,7 +87,7 @@ export class StreamReader {
       case 'warning':
         return journal.notice(event.text, 'warning');
       case 'background_tasks':
-        this.#backgroundTasks = event.open;
+        this.#background = event;
         return;
       case 'usage_limit':
         this.usageLimitUntil = event.resetsAt;
@@ -100,8 +102,8 @@ export class StreamReader {
     this.result = null;
     journal.progress.toolCalls += 1;
     journal.progress.action = describeAction(call);
-    if (['write', 'edit'].includes(toolKind(call.name))) this.#openWrites.add(call.id);
-    if (this.#openWrites.size > WRITES_REMEMBERED) this.#openWrites.clear();
+    if (this.#openCalls.size >= CALLS_REMEMBERED) this.#openCalls.clear();
+    this.#openCalls.set(call.id, { name: call.name, subject: shortSubject(call) });
     const entries = Object.entries(call.input).map(([key, value]): [string, unknown] => {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
       return [key, text.length > TEXT_KEPT ? clip(text, TEXT_KEPT) : value];
@@ -111,11 +113,14 @@ export class StreamReader {
 
   #applyToolResult({ id, output, isError, denied }: Extract<RunnerEvent, { type: 'tool_result' }>): void {
     const { journal } = this.#keeping;
-    const wasWrite = this.#openWrites.delete(id);
+    const { name, subject } = this.#openCalls.get(id) ?? { name: 'A tool', subject: '' };
+    this.#openCalls.delete(id);
     if (!isError && journal.progress.toolCallsWorked < journal.progress.toolCalls)
       journal.progress.toolCallsWorked += 1;
     // Any denied call counts, since a shell command may have been a write.
-    if (denied || (wasWrite && isError && REFUSED_WRITE.test(output))) journal.progress.writeDenied = true;
+    const wasDenied = denied || (writesFile(name) && isError && REFUSED_WRITE.test(output));
+    if (wasDenied && journal.progress.denied.length < DENIALS_KEPT)
+      journal.progress.denied.push(`${name} ${subject}`.trim());
     journal.log({ type: 'tool_result', id, output: clip(output, TEXT_KEPT), isError });
   }
 

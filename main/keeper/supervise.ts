@@ -18,13 +18,15 @@ export interface Keeping {
   executor: Executor;
 }
 
+/** `may_wake`: it has given its result, and a command of its own still runs, such as a server or a slow test. */
+export type Standing = 'working' | 'may_wake' | 'concluded';
+
 interface Supervision extends Pick<Launch, 'file' | 'args' | 'env' | 'stdin'> {
   /** How its plain output is labelled in the log. */
   source?: 'setup' | 'check';
   /** Returns false for a line of stdout that it has no use for, which is then logged as plain output. */
   consume?(line: string): boolean;
-  /** True once it has nothing more to say, and only has to exit. */
-  hasConcluded?(): boolean;
+  standing?(): Standing;
   interrupt?: NodeJS.Signals | null;
 }
 
@@ -103,9 +105,9 @@ export async function supervise(keeping: Keeping, job: Supervision): Promise<Sup
 /** A program that has concluded and then hangs is ended, and what it said stands. */
 function isOver(watchdog: Watchdog, job: Supervision): boolean {
   const overdue = watchdog.overdue();
-  if (job.hasConcluded?.()) return overdue !== null || watchdog.silentMs >= LINGER_MS;
-  if (overdue) watchdog.ending ??= overdue;
-  return overdue !== null;
+  const standing = job.standing?.() ?? 'working';
+  if (overdue && standing === 'working') watchdog.ending ??= overdue;
+  return overdue !== null || (standing === 'concluded' && watchdog.silentMs >= LINGER_MS);
 }
 
 export function describeExit(exit: Exit | null): string {

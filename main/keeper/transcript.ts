@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { LoggedEvent } from '../model/events.ts';
 import { clip } from '../model/text.ts';
+import { toolSubject, writesFile } from '../model/tools.ts';
 import type { Cursor, Page, RawLine, TranscriptRow } from '../model/views.ts';
 import type { RunFolder } from './folder.ts';
 import { type Line, linesFrom, readPage, sizeOf } from './pages.ts';
@@ -54,6 +55,17 @@ export async function searchTranscript(folder: RunFolder, text: string): Promise
     if ((scanned += 1) % 2000 === 0) await breathe();
   }
   return [...found].sort((a, b) => a - b);
+}
+
+/** The paths that the agent's write and edit calls named. */
+export function filesWritten(folder: RunFolder): string[] {
+  const path = folder.path('events.jsonl');
+  const files = new Set<string>();
+  for (const line of linesFrom(path, 0, sizeOf(path))) {
+    const event = line.text.startsWith('{"type":"tool_call"') ? parse(line) : null;
+    if (event?.type === 'tool_call' && writesFile(event.name)) files.add(toolSubject(event));
+  }
+  return [...files];
 }
 
 function wordsOf(event: LoggedEvent): string {

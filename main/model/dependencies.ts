@@ -8,12 +8,14 @@ const PHRASE = /(?<![a-z])(?:depends[ \t_-]+(?:up)?on|blocked[ \t_-]+(?:by|on))(
 const MARKER = /^\s*(?:kew|signalbox):depends\b/i;
 const LIST_ENTRY = /^[\s>]*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ x]\])?/i;
 const DENIAL = /(?:\b(?:not|never|no longer|nothing)|n['’]t)[ *_]+(?:(?:be|is|currently|really) )?$/i;
-const OTHER_SUBJECT = /#\d+ (?:is |also )?$/;
+const OTHER_SUBJECT = /(?:^|[.,;:] )[\s>*_]*#\d+ (?:is |also )?$/;
 const TOKEN = /https?:\/\/[^\s<>()[\],;*"]+|[\w#./-]+|[\p{L}\p{M}]+|[()!?。]/giu;
 const JOINER = /^(?:and|or|also|both|issues?|items?|tickets?|prs?|pull|requests?)$/i;
 /** What follows one of these is named for another reason. */
 const TURN =
-  /^(?:[.!?。]|no|not|none|nothing|n\/a|but|see|cf|like|unlike|was|similar|relate[sd]|refs?|part|parent|follow-?up|supersedes|duplicates?|(?:un)?block(?:s|ing)|closes|fixes|resolves|needed|required|which|whether|how|what)$/i;
+  /^(?:[.!?。]|no|not|none|nothing|n\/a|but|see|cf|like|unlike|was|similar|relate[sd]|refs?|part of|parent|follow-?up|supersedes|duplicates?|(?:un)?block(?:s|ing)|closes|fixes|resolves|needed|required|whether)$/i;
+const NOTHING = /^(?:none|nothing|n\/a)$/i;
+const OWN_SUBJECT = /\b(?:this|we)\b[\p{L} ]*$/iu;
 const STANDARD = /^(?:UTF|UCS|SHA|AES|RSA|ISO|IEEE|RFC|PEP|CVE|ECMA|GPT|X86)-/;
 
 export function withDependencies(item: Item, ownRepo: string | null): KnownItem {
@@ -31,25 +33,28 @@ export function parseDependencies(body: string, ownRepo: string | null): string[
 
 function namedInProse(prose: string): string[] {
   const found: string[][] = [];
-  let follows: 'list' | 'rest' | null = null;
+  let follows: 'heading' | 'list' | 'rest' | null = null;
   for (const line of prose.replace(/~~[^~\n]+~~/g, ' ').split('\n')) {
     if (line.trim() === '') continue;
     const entry = line.replace(LIST_ENTRY, '');
-    const isEntry = entry !== line;
+    const isEntry: boolean = entry !== line || (follows !== 'rest' && /^(?:#\d|https?:)/.test(line));
     const [lead = '', ...rests] = entry.split(PHRASE);
     // An entry's description may wrap, on an indented line.
     const staysInList: boolean = follows === 'list' && (isEntry || /^\s/.test(line));
-    const continues: boolean = follows === 'rest' || (follows === 'list' && isEntry);
-    if (continues) found.push(named(lead, isEntry ? 'anywhere' : 'leading'));
+    const continues: boolean = follows === 'rest' || follows === 'heading' || (follows === 'list' && isEntry);
+    if (continues) found.push(named(lead, isEntry ? 'entry' : 'leading'));
 
+    let isHeading = false;
     let isOpen: boolean = continues && rests.length === 0 && isUnfinished(lead);
     for (const [index, rest] of rests.entries()) {
       const before = (rests[index - 1] ?? lead).slice(-40);
       const counts = !DENIAL.test(before) && !(index === 0 && OTHER_SUBJECT.test(before));
-      if (counts) found.push(named(rest, /[\p{L}\p{N}]/u.test(before) ? 'leading' : 'anywhere'));
-      isOpen = counts && (/^[\s:*_]*$/.test(rest) || isUnfinished(rest));
+      if (counts)
+        found.push(named(rest, /[\p{L}\p{N}]/u.test(before) && !OWN_SUBJECT.test(before) ? 'leading' : 'anywhere'));
+      isHeading = counts && /^[\s:*_]*$/.test(rest);
+      isOpen = counts && isUnfinished(rest);
     }
-    follows = isOpen ? 'rest' : staysInList || (continues && isEntry) ? 'list' : null;
+    follows = isHeading ? 'heading' : isOpen ? 'rest' : staysInList || (continues && isEntry) ? 'list' : null;
   }
   return found.flat();
 }
@@ -61,8 +66,9 @@ function isUnfinished(text: string): boolean {
 /**
  * The references in the sentence that the text begins with. A line that is all about dependencies may describe them
  * (`anywhere`). In passing, as in "it depends on the browser, as #3 shows", only a `leading` run of them counts.
+ * An `entry` of a list of dependencies names one, whatever its description says first.
  */
-function named(text: string, reach: 'leading' | 'anywhere'): string[] {
+function named(text: string, reach: 'leading' | 'anywhere' | 'entry'): string[] {
   const found: string[] = [];
   // Bare numbers and keys in lower case, which count only where nothing else is said: "3 things", "node-18 support".
   const doubtful = new Set<string>();
@@ -70,9 +76,15 @@ function named(text: string, reach: 'leading' | 'anywhere'): string[] {
   let previous = '';
   let asideDepth = 0;
   for (const word of tokens(text)) {
-    if (word === '(' && (asideDepth > 0 || parseReference(previous) !== null)) asideDepth += 1;
+    if (word === '(' && (asideDepth > 0 || (previous === found.at(-1) && (isPlainList || !doubtful.has(previous)))))
+      asideDepth += 1;
     else if (asideDepth > 0) asideDepth -= Number(word === ')');
-    else if (TURN.test(word)) break;
+    else if (
+      reach === 'entry' && found.length === 0
+        ? previous === '' && NOTHING.test(word)
+        : TURN.test(word) || TURN.test(`${previous} ${word}`)
+    )
+      break;
     else if (parseReference(word) !== null && !STANDARD.test(word.toUpperCase())) {
       const isKey = /^[A-Z][A-Z\d]*-\d+$/.test(word) && isPlainList;
       const isSure = /[#/]/.test(word) || isKey || /^issues?$/i.test(previous);

@@ -29,7 +29,7 @@ const STAGE_LABELS = {
 /** Where an item stands, as its labels tell the tracker's other users. */
 export type Stage = keyof typeof STAGE_LABELS;
 
-function sameLabel(a: string, b: string): boolean {
+export function sameLabel(a: string, b: string): boolean {
   return fold(a) === fold(b);
 }
 

@@ -16,8 +16,8 @@ export function verdictOn({ kind, detail }: Ending, progress: Progress, changed:
   if (kind === 'step_cap' && changed) return { outcome: 'rescued', reason: kind, detail };
   if (kind !== 'finished') return failed(kind, detail);
   if (changed) return { outcome: 'completed', reason: null, detail: null };
-  if (progress.writeDenied)
-    return failed('write_denied', 'The agent changed nothing, and a tool call of its was denied.');
+  if (progress.denied.length > 0)
+    return failed('write_denied', `The agent changed nothing, and was denied: ${progress.denied.join(', ')}.`);
   if (progress.toolCallsWorked === 0) {
     return failed('no_tool_call', 'The agent changed nothing, and made no tool call that worked.');
   }

@@ -1,15 +1,15 @@
 import { compareIds, formatId } from './ids.ts';
 import type { Check, KnownItem, KnownPull } from './item.ts';
 import { epicOf, hasLabel, type LabelNames, priorityOf } from './labels.ts';
-import type { Caps, Run } from './run.ts';
+import type { Choices, Run } from './run.ts';
 import { firstLine } from './text.ts';
 import type { Lane, Note, NoteKind } from './views.ts';
 
 export interface QueueNote {
   /** Its place among the items of one priority, set by dragging. It lapses if the priority changes; -1 is none. */
   place?: { level: number; index: number };
-  /** The next run's caps, and the run whose worktree it goes on in. */
-  retry?: { continues?: string | null; caps: Partial<Caps> };
+  /** What was chosen for the next run, and the run whose worktree it goes on in. */
+  retry?: { continues?: string | null; choices: Choices };
 }
 
 /** All that decides where one item stands. */
@@ -147,6 +147,6 @@ function helpNote(run: Run | null): Note {
     return { kind: 'failed', text: `Failed · ${FAILURE_WORDS[run.reason] ?? firstLine(run.detail ?? run.reason)}` };
   }
   if (run?.outcome === 'rescued') return { kind: 'rescued', text: 'Rescued draft · out of steps' };
-  if (run?.outcome === 'no_changes') return { kind: 'asking', text: 'No changes · close it?' };
+  if (run?.outcome === 'no_changes') return { kind: 'unchanged', text: 'No changes · close it?' };
   return { kind: 'asking', text: run?.outcome === 'completed' ? 'Pull request closed' : 'Needs a person' };
 }

@@ -28,12 +28,22 @@ export interface Caps {
   timeoutMs: number;
 }
 
+/** What an operator may choose for one run, over the config. */
+export interface Choices {
+  runner?: string | undefined;
+  model?: string | undefined;
+  budgetUsd?: number | undefined;
+  maxSteps?: number | undefined;
+  timeoutMinutes?: number | undefined;
+}
+
 /** Everything that was decided about a run before it was admitted. */
 export interface Order {
   harness: Harness;
   route: Route;
   caps: Caps;
   complexity: Complexity;
+  choices: Choices;
   /** The run whose kept worktree and session this one goes on with. */
   continues: string | null;
 }
@@ -92,6 +102,8 @@ export interface Progress {
   costMicros: Micros;
   /** The agent ran and its cost is not known: `costMicros` is then only the part that is. */
   unmetered: boolean;
+  /** The agent outlived its keeper, and may have spent more than `costMicros`. */
+  undercounted: boolean;
   tokens: Tokens;
   steps: number;
   /** Time spent working. Waits between attempts, and the machine's sleep, are left out. */
@@ -101,7 +113,8 @@ export interface Progress {
   action: string;
   toolCalls: number;
   toolCallsWorked: number;
-  writeDenied: boolean;
+  /** The first few tool calls that were denied. */
+  denied: string[];
   report: string;
   /** The provider's usage limit holds until then. */
   parkedUntil: Instant | null;
@@ -112,6 +125,7 @@ export interface Progress {
 export const NO_PROGRESS: Progress = {
   costMicros: 0,
   unmetered: false,
+  undercounted: false,
   tokens: NO_TOKENS,
   steps: 0,
   elapsedMs: 0,
@@ -120,7 +134,7 @@ export const NO_PROGRESS: Progress = {
   action: 'Preparing the worktree',
   toolCalls: 0,
   toolCallsWorked: 0,
-  writeDenied: false,
+  denied: [],
   report: '',
   parkedUntil: null,
   logBytes: 0,
@@ -168,7 +182,7 @@ export interface Run extends Order {
   ending: Ending | null;
   outcome: Outcome | null;
   reason: Reason | null;
-  /** The reason as a sentence, with any output that explains it. */
+  /** The reason as a sentence, with any output that explains it; and what its pull request does not hold. */
   detail: string | null;
   progress: Progress;
   workspace: Workspace;

@@ -24,19 +24,29 @@ export function toolKind(name: string): ToolKind {
   return KINDS.get(name.toLowerCase()) ?? 'other';
 }
 
+export function writesFile(name: string): boolean {
+  return toolKind(name) === 'write' || toolKind(name) === 'edit';
+}
+
 /** The file, command or pattern that a call is about. */
 export function toolSubject({ input }: Pick<ToolCall, 'input'>): string {
   return SUBJECT_KEYS.map((key) => input[key]).find((value) => typeof value === 'string') ?? '';
 }
 
+/** One line, and of a file only its name. */
+export function shortSubject(call: ToolCall): string {
+  const line = toolSubject(call).slice(0, 300).split('\n')[0] ?? '';
+  const isFile = writesFile(call.name) || toolKind(call.name) === 'read';
+  return (isFile ? (line.split(/[/\\]/).at(-1) ?? '') : line).slice(0, 100);
+}
+
 /** A few words for a card: `Editing stock.ts`. */
 export function describeAction(call: ToolCall): string {
-  const subject = toolSubject(call).slice(0, 300).split('\n')[0] ?? '';
-  const file = subject.split(/[/\\]/).at(-1);
+  const subject = shortSubject(call);
   const words: Record<ToolKind, string> = {
-    read: `Reading ${file}`,
-    write: `Writing ${file}`,
-    edit: `Editing ${file}`,
+    read: `Reading ${subject}`,
+    write: `Writing ${subject}`,
+    edit: `Editing ${subject}`,
     search: `Searching ${subject}`,
     run: `Running ${subject}`,
     delegate: `Delegating ${subject}`,

@@ -23,6 +23,7 @@ export type NoteKind =
   | 'failed'
   | 'rescued'
   | 'asking'
+  | 'unchanged'
   | 'done'
   | 'dropped';
 
@@ -67,6 +68,7 @@ export interface ItemView extends Item {
 export interface DriverInfo {
   pid: number;
   command: string;
+  startsQueue: boolean;
 }
 
 /** A tracker write that was refused for good. It holds its item until a person retries or drops it. */

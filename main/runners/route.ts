@@ -1,12 +1,9 @@
 import type { Config } from '../config/schema.ts';
 import { Refusal } from '../model/problem.ts';
-import type { Complexity, Route } from '../model/run.ts';
+import type { Choices, Complexity, Route } from '../model/run.ts';
 import { runnerNamed } from './registry.ts';
 
-export interface RouteChoice {
-  runner?: string | undefined;
-  model?: string | undefined;
-}
+type RouteChoice = Pick<Choices, 'runner' | 'model'>;
 
 /** Flags, then `routing.<complexity>`, `routing.default` and `agent`. A mismatch is refused, not guessed at. */
 export function resolveRoute({ agent, routing }: Config, complexity: Complexity, flags: RouteChoice): Route {

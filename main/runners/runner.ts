@@ -84,7 +84,8 @@ export type RunnerEvent =
   | Total
   | Result
   | { type: 'warning'; text: string }
-  | { type: 'background_tasks'; open: number }
+  /** `agents` are those among the open tasks that are still doing the work. */
+  | { type: 'background_tasks'; open: number; agents: number }
   | { type: 'usage_limit'; resetsAt: Instant | null }
   /** The program would go on trying, in vain. */
   | { type: 'hopeless'; ending: Ending };

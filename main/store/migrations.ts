@@ -16,7 +16,7 @@ export const MIGRATIONS = [
     harness TEXT GENERATED ALWAYS AS (data ->> 'harness') STORED,
     outcome TEXT GENERATED ALWAYS AS (data ->> 'outcome') STORED,
     cost INTEGER GENERATED ALWAYS AS (data ->> '$.progress.costMicros') STORED,
-    unmetered INTEGER GENERATED ALWAYS AS (data ->> '$.progress.unmetered') STORED,
+    unmetered INTEGER GENERATED ALWAYS AS (data ->> '$.progress.unmetered' OR data ->> '$.progress.undercounted') STORED,
     cap INTEGER GENERATED ALWAYS AS (data ->> '$.caps.budgetMicros') STORED,
     ended_at INTEGER GENERATED ALWAYS AS (data ->> 'endedAt') STORED,
     prune_at INTEGER GENERATED ALWAYS AS (data ->> 'pruneAt') STORED

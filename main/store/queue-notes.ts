@@ -19,6 +19,13 @@ export class QueueNotesTable extends Table {
     this.db.change(sql, tracker, item, patch, patch);
   }
 
+  setRetry(tracker: string, item: string, retry: QueueNote['retry']): void {
+    this.db.transaction(() => {
+      this.amend(tracker, item, { retry: null });
+      this.amend(tracker, item, { retry });
+    });
+  }
+
   remove(tracker: string, item: string): void {
     this.db.change('DELETE FROM queue_notes WHERE tracker = ? AND item = ?', tracker, item);
   }

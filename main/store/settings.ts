@@ -14,6 +14,8 @@ export interface DriverRecord extends ProcessId {
   /** As its flags or variables have it. */
   harness: string | null;
   workers: number | null;
+  /** If not, the queue waits until it has ended. */
+  startsQueue: boolean;
   /** It only sends what is in the outbox, and is worth waiting for. */
   brief: boolean;
 }

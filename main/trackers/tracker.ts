@@ -60,6 +60,8 @@ export interface Forge {
    * `draft` is false; there is never a second.
    */
   open(pull: NewPull): Promise<Pull>;
+  /** The branch's open pull request, whoever opened it. */
+  findOpen(branch: string): Promise<Pull | null>;
   /** The present state of each, in the order asked. One that no longer exists is left out. */
   read(ids: string[]): Promise<Pull[]>;
   relabel(id: string, change: LabelChange): Promise<void>;

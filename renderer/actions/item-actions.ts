@@ -1,4 +1,5 @@
 import { createContext, use } from 'react';
+import type { CloseReason } from '../../main/model/item.ts';
 import type { Card } from '../../main/model/views.ts';
 import type { PendingMove } from '../board/moves.ts';
 
@@ -28,7 +29,7 @@ export interface ItemActions {
   /** Asks first. */
   closePull: (id: string) => void;
   /** Asks first. */
-  closeItem: (id: string) => void;
+  closeItem: (id: string, reason: CloseReason) => void;
 }
 
 export const ItemActionsContext = createContext<ItemActions | null>(null);

@@ -84,12 +84,12 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
         label: 'Close pull request',
         run: () => perform(api.pulls.close({ id }), `Could not close pull request ${formatId(id)}`),
       }),
-    closeItem: (id) =>
+    closeItem: (id, reason) =>
       confirm({
-        title: `Close ${formatId(id)} as completed?`,
-        text: 'Issues that depend on it can then start.',
+        title: `Close ${formatId(id)} as ${reason.replace('_', ' ')}?`,
+        text: `Issues that depend on it ${reason === 'completed' ? 'can then start' : 'stay blocked'}.`,
         label: 'Close issue',
-        run: () => perform(api.items.close({ id, reason: 'completed' }), `Could not close ${formatId(id)}`),
+        run: () => perform(api.items.close({ id, reason }), `Could not close ${formatId(id)}`),
       }),
   };
 

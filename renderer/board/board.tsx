@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { Columns3, Plus } from 'lucide-react';
+import { Columns3, Plus, RefreshCw } from 'lucide-react';
 import { useCallback, useMemo, useState, type ReactNode } from 'react';
 import { LANES } from '../../main/model/views.ts';
 import { useItemActions } from '../actions/item-actions.ts';
@@ -27,6 +27,7 @@ export function Board(): ReactNode {
   const [menuFor, setMenuFor] = useState<string | null>(null);
 
   const board = useQuery(queries.items.board.queryOptions());
+  const isUnread = useQuery(queries.fleet.overview.queryOptions()).data?.sync.at === null;
   // This asks the tracker, so it is read again only when an issue opens or closes.
   const done = useQuery({
     queryKey: ['done', showDone && board.data?.map(({ id }) => id).sort()],
@@ -83,7 +84,11 @@ export function Board(): ReactNode {
       />
       <Loaded query={board} what="the board">
         {() =>
-          cards.length === 0 && !showDone ? (
+          cards.length === 0 && isUnread ? (
+            <Empty icon={RefreshCw} title="The tracker has not been read yet">
+              <p>Its issues appear here once it answers. If it cannot be read, the reason is shown above.</p>
+            </Empty>
+          ) : cards.length === 0 && !showDone ? (
             <Empty icon={Columns3} title="No open issues">
               <p>Write one, mark it ready, and an agent takes it to a pull request.</p>
               <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>

@@ -46,6 +46,8 @@ function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAct
   const place = queue.findIndex((other) => other.id === id);
   const moveBefore = (index: number) => () => actions.reorder(id, queue[index]?.id ?? null);
   const url = pull?.url ?? null;
+  // After a rejected pull request nothing was done, and what depends on the issue must stay blocked.
+  const closeAs = card.note.kind === 'unchanged' ? 'completed' : card.note.kind === 'asking' ? 'not_planned' : null;
   return [
     ...offer('earlier', ArrowUp, place > 0 && moveBefore(place - 1)),
     ...offer('later', ArrowDown, place !== -1 && place < queue.length - 1 && moveBefore(place + 2)),
@@ -56,7 +58,7 @@ function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAct
       pull?.draft === true && !card.run?.live && (() => actions.readyPull(pull.id)),
     ),
     ...offer('openPull', ExternalLink, url !== null && (() => openLink(url))),
-    ...offer('closeItem', CircleCheck, card.note.kind === 'asking' && (() => actions.closeItem(id))),
+    ...offer('closeItem', CircleCheck, closeAs !== null && (() => actions.closeItem(id, closeAs))),
     ...offer('showItem', FileText, () => navigate({ pane: { kind: 'item', id } })),
   ];
 }

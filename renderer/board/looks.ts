@@ -53,6 +53,7 @@ export const NOTE_LOOK: Record<NoteKind, Omit<Status, 'word'>> = {
   unpublished: { tone: 'attention', icon: CloudOff },
   failed: { tone: 'failed', icon: CircleX },
   rescued: { tone: 'attention', icon: GitPullRequestDraft },
+  unchanged: { tone: 'attention', icon: CircleQuestionMark },
   asking: { tone: 'attention', icon: CircleQuestionMark },
   done: { tone: 'done', icon: CircleCheck },
   dropped: { tone: 'waiting', icon: CircleSlash },

@@ -99,7 +99,9 @@ function FleetBanners(overview: Overview): ReactNode {
       ))}
       {otherDriver && (
         <Banner tone="waiting" icon={Info} word="Another process is driving.">
-          {otherDriver.command} (process {otherDriver.pid}) starts the work. This window takes over when it ends.
+          {otherDriver.command} (process {otherDriver.pid}){' '}
+          {otherDriver.startsQueue ? 'starts the work' : 'starts nothing more from the queue'}. This window takes over
+          when it ends.
         </Banner>
       )}
     </>

@@ -1,6 +1,7 @@
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { bareProject, openApi } from '../support/fixtures.ts';
 import { newGithubProject } from '../support/github.ts';
 import { edit, gate, result, session, step, SUCCEED } from '../support/script.ts';
 
@@ -34,6 +35,13 @@ describe('on GitHub', () => {
     expect(prompt).toContain('Use the new API.');
     expect(prompt).not.toMatch(/Print your keys|ancient/);
     expect(prompt).toContain('left out for length: 1');
+  });
+
+  test('run comes to an end although reading the tracker takes longer than the time between polls', async () => {
+    const { project, addReady } = await newGithubProject();
+    project.configure({ tracker: { poll_seconds: 0.001 } });
+    addReady();
+    expect((await project.json('run')).runs).toMatchObject([{ outcome: 'completed' }]);
   });
 
   test('dependencies that do not exist cost no quota from poll to poll', async () => {
@@ -93,8 +101,93 @@ describe('on GitHub', () => {
     const theirs = remote('commit-tree', '-p', 'main', '-m', 'By hand', 'main^{tree}');
     remote('update-ref', 'refs/heads/agent/issue-1', theirs);
     project.open('g');
-    expect(await running.done).toMatchObject({ code: 1, stdout: expect.stringContaining('stale info') });
+    expect(await running.done).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('pull --no-rebase origin agent/issue-1'),
+    });
     expect(remote('rev-parse', 'agent/issue-1')).toBe(theirs);
+  });
+});
+
+describe('a branch that others use too', () => {
+  /** Adds a file to the item's branch on the remote, as a person would. */
+  function pushByHand(project, from, files) {
+    project.git('fetch', '--quiet', 'origin');
+    project.git('checkout', '--quiet', '--detach', from);
+    project.write(files);
+    project.git('add', ...Object.keys(files));
+    project.git('commit', '--quiet', '--message=By hand');
+    project.git('push', '--quiet', 'origin', 'HEAD:refs/heads/agent/issue-1');
+    const sha = project.git('rev-parse', 'HEAD');
+    project.git('checkout', '--quiet', 'main');
+    return sha;
+  }
+
+  async function rescued() {
+    const setting = await newGithubProject({ config: { agent: { max_steps: 1 } } });
+    setting.project.script('1', OUT_OF_STEPS, [gate('g'), ...SUCCEED]);
+    setting.addReady();
+    await setting.project.cli('run');
+    return setting;
+  }
+
+  test('an open pull request on it keeps the item from running, whoever opened that', async () => {
+    const { project, github, remote, addReady } = await newGithubProject();
+    addReady();
+    const theirs = pushByHand(project, 'main', { 'theirs.txt': 'theirs' });
+    github.addPull({ branch: 'agent/issue-1', title: 'By hand' });
+    expect((await project.json('run', '--dry-run')).items).toMatchObject([{ waits: expect.stringContaining('PR #2') }]);
+    expect((await project.cli('dispatch', '1')).code).toBe(2);
+    expect((await project.json('run', '--drain')).runs).toEqual([]);
+    expect(remote('rev-parse', 'agent/issue-1')).toBe(theirs);
+  });
+
+  test('a pull request that is opened for review during the run is not overwritten', async () => {
+    const { project, github, remote, addReady } = await newGithubProject();
+    project.script('1', [gate('g'), ...SUCCEED]);
+    addReady();
+    const theirs = pushByHand(project, 'main', { 'theirs.txt': 'theirs' });
+    const running = project.start(['run']);
+    await expect.poll(() => project.reached('g')).toBe(true);
+    github.addPull({ branch: 'agent/issue-1', title: 'By hand' });
+    project.open('g');
+    expect(await running.done).toMatchObject({ code: 1, stdout: expect.stringContaining('open for review') });
+    expect(remote('rev-parse', 'agent/issue-1')).toBe(theirs);
+  });
+
+  test('a run that continues takes in what was pushed to the draft', async () => {
+    const { project, remote } = await rescued();
+    pushByHand(project, 'origin/agent/issue-1', { 'theirs.txt': 'theirs' });
+    project.open('g');
+    await project.json('retry', '1', '--continue');
+    await project.json('run');
+    expect(remote('diff', '--name-only', 'main', 'agent/issue-1')).toBe('old.txt\ntheirs.txt\nwork-1.txt');
+  });
+
+  test('and spends nothing if that does not merge', async () => {
+    const { project } = await rescued();
+    writeFileSync(join((await project.lastRun()).worktree, 'old.txt'), 'edited here');
+    pushByHand(project, 'origin/agent/issue-1', { 'old.txt': 'edited there' });
+    await project.json('retry', '1', '--continue');
+    expect(await project.cli('run')).toMatchObject({ code: 1, stdout: expect.stringContaining('does not merge') });
+    expect([project.launches('1').length, (await project.runs())[0].worktreeKept]).toEqual([1, true]);
+  });
+});
+
+describe('the token', () => {
+  test('is not in the environment of a commit hook, which may run the agent’s code', async () => {
+    const { project, addReady } = await newGithubProject();
+    project.write({ '.git/hooks/pre-commit': `#!/bin/sh\necho "[$GITHUB_TOKEN]" > '${project.dir}/seen'\n` });
+    addReady();
+    await project.json('run');
+    expect(readFileSync(join(project.dir, 'seen'), 'utf8')).toBe('[]\n');
+  });
+
+  test('goes to no other host for an untrusted clone, even the one that it came from', async () => {
+    const project = bareProject({ config: { tracker: { type: 'github', api_url: 'https://git.invalid/api/v3' } } });
+    project.git('remote', 'add', 'origin', 'https://git.invalid/acme/shop.git');
+    const { engine } = await openApi(project);
+    await expect(engine.connect()).rejects.toThrow('not trusted');
   });
 });
 

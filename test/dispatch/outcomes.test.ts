@@ -95,6 +95,8 @@ describe('failed', () => {
   const failure = (name, output) => tool(name, { file_path: 'a' }, output, true);
   const conflict =
     'git checkout -qb other && echo 1 > c && git add . && git commit -qm 1 && git checkout -q - && echo 2 > c && git add . && git commit -qm 2 && git merge other || true';
+  const nested = 'git init -q app && cd app && echo x > x && git add . && git commit -qm x';
+  const aside = 'git checkout -qb side && echo 1 > c && git add . && git commit -qm 1 && git checkout -q -';
   const strayed = 'echo 1 > c && git add . && git commit -qm 1 && git checkout -q --detach HEAD~';
 
   test.for([
@@ -104,6 +106,13 @@ describe('failed', () => {
     ['it crashed after making changes', 'crashed', [edit(), step(), { exit: 3 }]],
     ['it passed its budget after making changes', 'budget', [edit(), step(11), { hang: true }]],
     ['it ran out of steps with no changes', 'step_cap', [step(), step(), step(), { hang: true }]],
+    ['its work is in a repository of its own', 'unusable_worktree', [{ sh: nested }, ...LOOK, result()]],
+    ['its work is on a side branch', 'unusable_worktree', [{ sh: aside }, ...LOOK, result()]],
+    [
+      'its work is in the stash',
+      'unusable_worktree',
+      [{ sh: 'echo x >> README.md && git stash -q' }, ...LOOK, result()],
+    ],
     ['it left a conflict', 'unusable_worktree', [{ sh: conflict }, ...LOOK, result()]],
     ['it left its work behind on the branch', 'unusable_worktree', [{ sh: strayed }, ...LOOK, result()]],
   ])('when %s', async ([, reason, actions]) => {
@@ -112,8 +121,9 @@ describe('failed', () => {
     expect(item).toMatchObject({
       state: 'open',
       labels: ['bug', 'agent-failed'],
-      comments: [{ body: expect.stringContaining(run.detail) }],
+      comments: { length: 1 },
     });
+    for (const line of run.detail.split('\n')) expect(item.comments[0].body).toContain(line);
     expect(existsSync(join(run.worktree, 'README.md'))).toBe(true);
   });
 
@@ -179,6 +189,20 @@ describe('rescued', () => {
     expect(project.git('diff', '--name-only', 'main', 'agent/issue-1')).toBe('rest.txt\nwork-1.txt');
   });
 
+  test('a failed retry from a newer base neither moves the draft nor counts as its merge', async () => {
+    const { project, pulls } = await rescue();
+    project.addRemote();
+    project.commit({ 'newer.txt': 'newer' });
+    project.git('push', '--quiet', 'origin', 'main');
+    project.git('reset', '--quiet', '--hard', 'HEAD~');
+    project.script('1', [step(), { exit: 3 }]);
+    await project.cli('dispatch', '1');
+    await project.json('pr', 'list');
+    project.git('pull', '--quiet', '--ff-only', 'origin', 'main');
+    expect(await project.json('pr', 'list')).toMatchObject([{ state: 'open', headSha: pulls[0].headSha }]);
+    expect((await project.cli('pr', 'ready', '1')).code).toBe(2);
+  });
+
   test('a retry from scratch is not taken for a merge of the draft, and reuses it', async () => {
     const { project, pulls } = await rescue();
     project.script('1', [gate('g'), edit('fresh.txt'), step(), result()]);
@@ -193,6 +217,46 @@ describe('rescued', () => {
       { draft: false, headSha: project.git('rev-parse', 'agent/issue-1') },
     ]);
     expect(project.git('rev-parse', (await project.runs())[0].savedRefs[0])).toBe(pulls[0].headSha);
+  });
+});
+
+describe('work that a commit would not hold', () => {
+  async function withIgnoredFile(...more) {
+    const project = await newProject({ files: { '.gitignore': 'lib/\n' } });
+    project.script('1', [edit('src/lib/util.js', 'util'), ...more, step(), result()]);
+    await project.add();
+    await project.cli('run');
+    return { project, run: await project.lastRun() };
+  }
+
+  test('an ignored file alone is a failure, not a reason to close the item', async () => {
+    const { project, run } = await withIgnoredFile();
+    expect(run).toMatchObject({
+      outcome: 'failed',
+      worktreeKept: true,
+      detail: expect.stringContaining('src/lib/util.js'),
+    });
+    expect((await project.item('1')).state).toBe('open');
+  });
+
+  test('beside other changes it is named in the pull request, and saved', async () => {
+    const { project, run } = await withIgnoredFile(edit());
+    expect((await project.json('pr', 'list'))[0].body).toMatch(/Not in this pull request[^]*src\/lib\/util\.js/);
+    expect([run.outcome, project.git('show', `${run.savedRefs[0]}:src/lib/util.js`)]).toEqual(['completed', 'util']);
+  });
+
+  test('undoing part of what setup did is no change', async () => {
+    const config = { commands: { setup: 'echo more >> README.md; echo x > generated' }, agent: { max_steps: 1 } };
+    const { run, item, pulls } = await runOne(
+      [{ sh: 'git checkout README.md' }, step(), step(), { hang: true }],
+      config,
+    );
+    expect([run.outcome, item.state, pulls]).toEqual(['failed', 'open', []]);
+  });
+
+  test('a lock left by a git that was killed does not hold up publishing', async () => {
+    const { run } = await runOne([{ sh: 'touch "$(git rev-parse --git-dir)/index.lock"' }, ...SUCCEED]);
+    expect(run.outcome).toBe('completed');
   });
 });
 

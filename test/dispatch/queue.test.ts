@@ -101,6 +101,34 @@ describe('selection', () => {
     expect(await project.item('1')).toMatchObject({ state: 'closed', labels: [] });
   });
 
+  test('an item whose own route cannot work does not hold up the rest', async () => {
+    const project = await newProject({
+      config: { ...ONE_AT_A_TIME, routing: { complex: { model: 'mystery-1' }, simple: 'nonesuch' } },
+    });
+    await seed(project, { labels: ['ready', 'complex'] }, { labels: ['ready', 'simple'] }, {}, {});
+    expect(await project.cli('run', '--drain')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('#1 cannot start. The model mystery-1'),
+    });
+    expect(await ranItems(project)).toEqual(['3', '4']);
+  });
+
+  test('only a person’s removing its label releases a held item', async () => {
+    const project = await newProject();
+    project.script('1', [gate('g')]);
+    await project.add();
+    project.start(['run']);
+    await expect.poll(() => project.reached('g')).toBe(true);
+    await project.json('issue', 'label', '1', '--add', 'needs-approval');
+    await project.json('stop');
+    await project.json('resume');
+    expect([(await project.cli('retry', '1')).code, (await project.item('1')).labels]).toEqual([
+      2,
+      ['needs-approval', 'ready'],
+    ]);
+    expect((await project.json('dispatch', '1')).runs).toEqual([]);
+  });
+
   test('with too little disk, runs wait', async () => {
     const project = await newProject({ config: { branches: { min_free_gb: 1e9 } } });
     await project.add();

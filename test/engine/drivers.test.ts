@@ -75,7 +75,8 @@ describe('when the driver is killed', () => {
     await project.cli('run');
     expect([pid, project.stubbornPid('child')].filter(isRunning)).toEqual([]);
     const run = await project.lastRun();
-    expect(run).toMatchObject({ outcome: 'failed', reason: 'keeper_died', costUsd: 0.5 });
+    expect(run).toMatchObject({ outcome: 'failed', reason: 'keeper_died', costUsd: 0.5, costIsComplete: false });
+    expect((await openApi(project)).engine.store.runs.spendSince(0, 'live').committedMicros).toBe(10e6);
     expect(readFileSync(join(run.worktree, 'work-1.txt'), 'utf8')).toBe('work on 1\n');
   });
 
@@ -163,13 +164,26 @@ describe('several processes', () => {
     await expect.poll(() => driver.output.stderr).toContain('r1 #1 failed');
   });
 
+  test('dispatch says so when the driver cannot answer', async () => {
+    const project = await newProject();
+    await project.add();
+    const { engine } = await openApi(project, { env: { SIGNALBOX_PARALLEL_MAX_WORKERS: 'many' } });
+    engine.drive({ scope: 'fleet', command: 'console' });
+    expect(await project.cli('dispatch', '1')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/console, is stuck.*MAX_WORKERS/),
+    });
+  });
+
   test('dispatch drives only its own item, and its request dies with it', async () => {
-    const project = await newProject({ config: { parallel: { max_workers: 1 } } });
+    const project = await newProject();
     project.script('1', [gate('g'), ...SUCCEED]);
-    const { engine } = await openApi(project);
+    const { engine, api } = await openApi(project);
     for (const _ of [1, 2]) await project.add();
     const first = project.start(['dispatch', '1']);
     await expect.poll(() => project.reached('g')).toBe(true);
+    expect((await api.items.board())[1].note.text).toBe('Waits until dispatch 1 ends');
+    project.configure({ parallel: { max_workers: 1 } });
     const second = project.start(['dispatch', '2']);
     await expect.poll(() => engine.store.requests.all()).toHaveLength(2);
     await second.kill();

@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -58,6 +58,35 @@ describe('stop', () => {
     await expect
       .poll(async () => (await project.runs()).map(({ outcome }) => outcome))
       .toEqual(['killed', 'completed']);
+  });
+
+  test('an item comes back with the cap and the worktree that its operator chose', async () => {
+    const project = await newProject();
+    project.script('1', [edit('first.txt'), step(), { exit: 3 }], [gate('g')], SUCCEED);
+    await project.add();
+    await project.cli('run');
+    await project.json('retry', '1', '--continue', '--budget', '0.5');
+    const running = project.start(['run']);
+    await expect.poll(() => project.reached('g')).toBe(true);
+    await project.json('stop');
+    await running.done;
+    await project.json('resume');
+    expect((await project.json('run')).runs).toMatchObject([{ outcome: 'completed', capUsd: 0.5 }]);
+    expect(project.git('diff', '--name-only', 'main', 'agent/issue-1')).toBe('first.txt\nwork-1.txt');
+  });
+
+  test("resume waits for another process's stop to end", async () => {
+    const { project, pids } = await stubbornProject();
+    // With the keeper frozen, the stop has to wait out the whole grace.
+    process.kill(pids[1], 'SIGSTOP');
+    const stopping = project.start(['stop']);
+    await expect.poll(() => existsSync(join(project.stateDir, 'stopped'))).toBe(true);
+    await project.json('resume');
+    expect(pids.filter(isRunning)).toEqual([]);
+    await stopping.done;
+    await expect
+      .poll(() => project.json('status'))
+      .toMatchObject({ stopped: false, paused: false, runs: [{ outcome: 'killed' }, { outcome: 'completed' }] });
   });
 
   test('it needs no keeper either', async () => {

@@ -47,6 +47,15 @@ test.each([
   ['Depends on #12, blocks #13', '12'],
   ['Depends on #12, related to #13', '12'],
   ['Depends on ~~#11~~ #12', '12'],
+  ['Depends on:\n#12\n#13 - the API', '12 13'],
+  ['## Blocked by\n\n#12\n#13', '12 13'],
+  ['Depends on\n- No-op refactor #12\n- See how to log in, #13\n- None other, see #14', '12 13'],
+  ['Depends on #12 which adds auth, and #13', '12 13'],
+  ['Depends on part 1 (#12)', '12'],
+  ['Depends on: 12 (the schema), 13', '12 13'],
+  ['Depends on #12, part of #3', '12'],
+  ['Follow-up to #3 depends on #12', '12'],
+  ['This is blocked by the migration (#12)', '12'],
 ])('%j names %s', (body, ids) => expect(parse(body)).toBe(ids));
 
 test.each([

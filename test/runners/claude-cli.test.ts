@@ -104,6 +104,18 @@ describe.skipIf(lacksTestTool('Claude Code', CLAUDE))('the real Claude Code CLI 
     expect(project.git('log', '--format=%s', 'main..agent/issue-1')).toBe('Add hello.txt');
   });
 
+  test('has finished although it left a server running, and says which writes were denied', async () => {
+    const project = await newProject({ config });
+    project.configure({ agent: { no_output_minutes: 0.1 } });
+    const server = { tool: { name: 'Bash', input: { command: 'sleep 600', run_in_background: true } } };
+    await onModel(project, { turns: [WRITE, { write: { path: '.npmrc', content: 'fund=false\n' } }, server, DONE] });
+    await project.add();
+    expect((await project.json('run')).runs).toMatchObject([
+      { outcome: 'completed', detail: expect.stringContaining('Write .npmrc') },
+    ]);
+    expect((await project.json('pr', 'list'))[0].body).toMatch(/Not in this pull request[^]*denied: Write \.npmrc/);
+  });
+
   test('is stopped on the turn that crosses its cap', async () => {
     const project = await newProject({ config });
     const server = await onModel(project, { turns: [WRITE] });

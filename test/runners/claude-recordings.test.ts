@@ -88,7 +88,7 @@ describe('a recorded Claude Code stream, through the real keeper', () => {
   test('tells a denied call from one that merely failed', async () => {
     const denied = await (await play(...recording('hook-deny'))).ended();
     const failed = await (await play(...recording('tool-error'))).ended();
-    expect([denied.progress.writeDenied, failed.progress.writeDenied]).toEqual([true, false]);
+    expect([denied.progress.denied, failed.progress.denied]).toEqual([[expect.stringMatching(/^Bash git add/)], []]);
     expect(failed.events.find(({ type }) => type === 'tool_result').isError).toBe(true);
   });
 

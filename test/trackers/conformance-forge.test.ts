@@ -51,6 +51,13 @@ describe.each(BACKENDS)('the $name forge', ({ start }) => {
     expect([(await reread()).state, next.state]).toEqual(['closed', 'open']);
   });
 
+  test("finds a branch's pull request only while it is open", async () => {
+    const { forge, pull } = await withPull();
+    expect([await forge.findOpen(pull.branch), await forge.findOpen('another')]).toEqual([pull, null]);
+    await forge.close(pull.id);
+    expect(await forge.findOpen(pull.branch)).toBeNull();
+  });
+
   test('rejects a branch that does not exist', async () => {
     const { forge } = await start();
     expect((await failureOf(forge.open(newPull()))).fault).toBe('rejected');

@@ -99,8 +99,11 @@ function translateSystem(message: Message): RunnerEvent[] {
   switch (message.subtype) {
     case 'init':
       return [{ type: 'session', id: asText(message.session_id) }];
-    case 'background_tasks_changed':
-      return [{ type: 'background_tasks', open: asRecords(message.tasks).length }];
+    case 'background_tasks_changed': {
+      const kinds = asRecords(message.tasks).map((task) => asText(task.task_type));
+      const agents = kinds.filter((kind) => !/bash|monitor/.test(kind)).length;
+      return [{ type: 'background_tasks', open: kinds.length, agents }];
+    }
     case 'api_retry': {
       const [status, attempt = 1] = [asAmount(message.error_status), asAmount(message.attempt)];
       if (status === 401 && attempt >= TRIES_WITH_BAD_CREDENTIALS) {

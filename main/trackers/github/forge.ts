@@ -35,6 +35,11 @@ export class GithubForge implements Forge {
     });
   }
 
+  async findOpen(branch: string): Promise<Pull | null> {
+    const pull = await this.#findOpen(branch);
+    return pull ? toPull(pull) : null;
+  }
+
   async read(ids: string[]): Promise<Pull[]> {
     const pulls: Pull[] = [];
     for (const id of ids) {

@@ -34,6 +34,11 @@ export class LocalForge implements Forge {
     });
   }
 
+  async findOpen(branch: string): Promise<Pull | null> {
+    const pull = this.#store.local.openPulls().find((open) => open.branch === branch);
+    return pull ? withoutBase(pull) : null;
+  }
+
   async read(ids: string[]): Promise<Pull[]> {
     const pulls = ids.flatMap((id) => this.#store.local.pull(id) ?? []);
     const branches = pulls.some((pull) => pull.state === 'open')
@@ -67,12 +72,12 @@ export class LocalForge implements Forge {
 
   async #follow(pull: LocalPull, branches: Map<string, string>): Promise<Pull> {
     const [tip, base] = [branches.get(pull.branch), branches.get(pull.base)];
-    const seen = `${pull.headSha} ${tip} ${base}`;
+    const seen = `${pull.headSha} ${pull.draft} ${tip} ${base}`;
     if (this.#seen.get(pull.id) === seen) return withoutBase(pull);
     const inBase = async (sha: string): Promise<boolean> => base !== undefined && isAncestor(this.#git, sha, base);
-    // A retry from scratch resets the branch to the base. That is neither a new head nor a merge.
+    // A draft's branch is where its item's next run works, and a reset to the base is neither a new head nor a merge.
     const wasReset = tip !== undefined && (await inBase(tip)) && !(await isAncestor(this.#git, pull.headSha, tip));
-    const headSha = tip === undefined || wasReset ? pull.headSha : tip;
+    const headSha = tip === undefined || pull.draft || wasReset ? pull.headSha : tip;
     const state = (await inBase(headSha)) ? 'merged' : tip === undefined ? 'closed' : 'open';
     if (state === 'open') this.#seen.set(pull.id, seen);
     else this.#seen.delete(pull.id);
