@@ -1,6 +1,7 @@
 // Prints each figure beside its floor from the same run. It exits 1 if a target is missed.
 import { availableParallelism, cpus } from 'node:os';
 import { lacksWindow } from '../e2e/window.ts';
+import { measureIdleOnGithub } from './github.ts';
 import { bareNodeMb } from './measure.ts';
 import { measureStart } from './start.ts';
 import { measureStream } from './stream.ts';
@@ -22,7 +23,7 @@ const reportFlat = (name, large, floorName, small) =>
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}\n`);
 
-const { startMs, floorMs, freshMb, idleMb } = await measureStart();
+const { startMs, floorMs, idleMb } = await measureStart();
 const nodeMb = await bareNodeMb();
 report(
   'Ready to agent start',
@@ -33,8 +34,10 @@ report(
   'ratio at most 4',
   startMs <= 4 * floorMs,
 );
-report('Idle run --loop, just started', freshMb, 'MB', 'a bare Node', nodeMb, 'at most 120 MB', freshMb <= 120);
-report('Idle run --loop, after 21 runs', idleMb, 'MB', 'a bare Node', nodeMb, 'at most 120 MB', idleMb <= 120);
+const reportIdle = (name, megabytes) =>
+  report(name, megabytes, 'MB', 'a bare Node', nodeMb, 'at most 120 MB', megabytes <= 120);
+reportIdle('Idle run --loop after 21 runs, local tracker', idleMb);
+reportIdle('Idle run --loop after 10 runs, GitHub fake', await measureIdleOnGithub());
 
 const { small, large } = await measureStream(STREAM_MB);
 reportFlat(`Keeper after ${STREAM_MB} MB of stream`, large.keeperMb, 'after a tenth', small.keeperMb);

@@ -27,6 +27,12 @@ export async function until(condition) {
 /** Resident memory in MB, shared pages included. */
 export const residentMb = (pid) => (Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) * 1024) / 1e6;
 
+/** V8 gives memory back some time after the work has ended. */
+export async function idleMb(pid) {
+  await delay(30_000);
+  return residentMb(pid);
+}
+
 export async function bareNodeMb() {
   const node = spawn(process.execPath, ['-e', 'console.log(); process.stdin.resume()']);
   await once(node.stdout, 'data');

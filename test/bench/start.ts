@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { median, now, residentMb, timed, until, withLoop } from './measure.ts';
+import { idleMb, median, now, timed, until, withLoop } from './measure.ts';
 
 const ROUNDS = 21;
-const REST_MS = 30_000;
 
 /**
  * From just before an item is marked ready, by another process, to the first line of a Node agent's own code. The
@@ -19,7 +17,6 @@ export function measureStart() {
     { files, config: { agent: { model: 'claude-sonnet-4-6' } } },
     async ({ project, engine, api, pid }) => {
       const [starts, floors] = [[], []];
-      const freshMb = residentMb(pid);
       for (let round = 0; round < ROUNDS; round += 1) {
         const { id } = await api.items.add({ title: 'Work' });
         floors.push(
@@ -43,8 +40,7 @@ export function measureStart() {
         );
         starts.push(project.launches(id)[0].startedAt - marked);
       }
-      await delay(REST_MS);
-      return { startMs: median(starts), floorMs: median(floors), freshMb, idleMb: residentMb(pid) };
+      return { startMs: median(starts), floorMs: median(floors), idleMb: await idleMb(pid) };
     },
   );
 }

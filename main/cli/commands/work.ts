@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { HOW_TO_GO_LIVE } from '../../dispatch/agent-plan.ts';
 import { currentDriver } from '../../engine/lock.ts';
@@ -22,6 +23,9 @@ interface DispatchOptions extends Pick<RunOptions, 'dryRun' | 'harness'> {
   runner?: string;
   model?: string;
 }
+
+/** A driver mostly waits. The optimising compilers and a growing young generation would keep 17 MB for no gain. */
+const SMALL_FOOTPRINT = '--no-opt --no-maglev --liftoff-only --semi-space-growth-factor=1';
 
 export function addWorkCommands(program: Command): void {
   const withSharedOptions = (command: Command): Command =>
@@ -77,6 +81,7 @@ export async function runQueue(shell: Shell, options: RunOptions): Promise<ExitC
 }
 
 async function runForever(shell: Shell, options: RunOptions): Promise<void> {
+  setFlagsFromString(SMALL_FOOTPRINT);
   const { api, engine, terminal } = shell;
   // It outlasts a tracker that goes down later, but what is wrong from the start is said at once.
   const { harness } = await api.work.checkStart(queueTerms(options));
