@@ -12,18 +12,20 @@ export interface Work {
   runs: Run[];
   waiting: { item: string; reason: string }[];
   problems: Problem[];
+  /** Why an item could not start, for a reason of its own. */
+  passedOver?: Problem | null;
   /** One item was asked for by name, which a pause does not hold back. */
   named?: boolean;
 }
 
 /** Prints the runs, what still waits and whatever needs a person, and gives the exit code for all of it. */
 export async function reportWork({ api, terminal }: Shell, work: Work): Promise<ExitCode> {
-  const { runs, waiting, harness, problems, named } = work;
+  const { runs, waiting, harness, problems, passedOver, named } = work;
   const { refusedWrites, fault } = await api.fleet.overview();
   const { root, pausedBy, stuckWrite } = await api.project.state();
   const pause = named && runs.every(({ outcome }) => outcome !== 'failed') ? null : fault;
   const troubles = new Set([
-    ...problems.map(describeProblem),
+    ...[...problems, passedOver ?? []].flat().map(describeProblem),
     ...(pause && !problems.some(({ message }) => message === pause.message)
       ? [`Dispatch is paused. ${describeProblem(pause)}`]
       : []),
@@ -42,6 +44,7 @@ export async function reportWork({ api, terminal }: Shell, work: Work): Promise<
   if (harness === 'replay' && waiting.length > 0 && runs.length === 0) terminal.progress(HOW_TO_GO_LIVE);
   for (const trouble of troubles) terminal.progress(trouble);
 
+  if (passedOver && runs.length === 0) return EXIT.couldNotRun;
   if (problems.length > 0 || stuckWrite !== null || (pause && pausedBy === 'missing_cli')) return EXIT.couldNotRun;
   return exitCodeFor(runs) || (troubles.size > 0 ? EXIT.trouble : EXIT.fine);
 }

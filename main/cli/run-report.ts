@@ -57,7 +57,10 @@ export function describeRun(run: Run): string[] {
       `${run.outcome === 'rescued' ? 'Draft pull request' : 'Pull request'} ${formatId(run.pull)}, on ${workspace.branch}`,
     run.publishFailure?.output ?? run.detail,
     run.phase === 'publishing' && `The work is finished and waits to be published: signalbox retry ${run.item}`,
-    workspace.kept && run.outcome !== 'completed' && run.outcome !== 'no_changes' && `Worktree: ${workspace.path}`,
+    workspace.kept &&
+      run.outcome !== 'completed' &&
+      (run.outcome !== 'no_changes' || run.detail !== null) &&
+      `Worktree: ${workspace.path}`,
   ];
   return [
     `${run.id} ${formatId(run.item)} ${runState(run)} · ${runCost(run)} · ${plural(progress.steps, 'step')} · ${run.title}`,

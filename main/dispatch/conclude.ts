@@ -21,28 +21,30 @@ export async function concludeRun(project: Project, run: Run, ending: Ending): P
 
   const work = dependsOnChanges(ending) ? await examineWork(project, run) : { changed: false, caveats: [] };
   if ('flaw' in work) return failRun(project, run.id, 'unusable_worktree', work.flaw);
+  const detail = work.caveats.join('\n') || null;
   const verdict = verdictOn(ending, run.progress, work.changed);
   if (verdict.outcome === 'failed') failRun(project, run.id, verdict.reason, verdict.detail);
-  else if (verdict.outcome === 'no_changes') endUnchanged(project, run);
+  else if (verdict.outcome === 'no_changes') endUnchanged(project, run, detail);
   else {
-    const detail = work.caveats.join('\n') || null;
     store.runs.update(run.id, ({ phase }) => (phase === 'running' ? { phase: 'publishing', ending, detail } : null));
   }
 }
 
-function endUnchanged(project: Project, run: Run): void {
+function endUnchanged(project: Project, run: Run, caveats: string | null): void {
   const { store, configSource } = project;
   // An open draft says that an earlier run did find work to do.
   const asking =
-    configSource.get().agent.on_no_changes === 'ask' || store.pulls.openOfItem(run.tracker, run.item) !== null;
+    caveats !== null ||
+    configSource.get().agent.on_no_changes === 'ask' ||
+    store.pulls.openOfItem(run.tracker, run.item) !== null;
   const rest: Write[] = asking
     ? [{ kind: 'stage', stage: 'needs_help' }]
     : [
         { kind: 'close', reason: 'completed' },
         { kind: 'stage', stage: 'unmarked' },
       ];
-  const writes = [noChangesComment(run, asking), ...rest];
+  const writes = [noChangesComment(run, asking, caveats), ...rest];
   endRun(project, run.id, ({ cancellation }) =>
-    cancellation ? null : { outcome: 'no_changes', reason: null, detail: null, writes, keep: false },
+    cancellation ? null : { outcome: 'no_changes', reason: null, detail: caveats, writes, keep: caveats !== null },
   );
 }

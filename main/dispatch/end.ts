@@ -25,7 +25,7 @@ export function endRun(project: Project, id: string, decide: (run: Run) => End |
     const { writes, keep, ...fields } = end;
     const now = clock();
     store.outbox.add(run.tracker, run.item, ...writes);
-    if (writes.some((write) => write.kind === 'stage' && write.stage === 'queued')) keepChoices(project, run);
+    if (writes.some((write) => write.kind === 'stage' && write.stage === 'queued')) store.queueNotes.keepChoices(run);
     const pruneAt = keep && run.workspace.kept ? Math.round(now + keepMs) : now;
     const attempts = run.progress.attempts.map((attempt) => ({ ...attempt, endedAt: attempt.endedAt ?? now }));
     const progress = { ...run.progress, attempts, parkedUntil: null };
@@ -62,14 +62,6 @@ export function importState({ store }: Project, run: Run, state: KeeperState | n
 
 export function configOrDefault({ configSource }: Project): Config {
   return configSource.peek().config ?? defaultConfig();
-}
-
-/** An item that goes back to the queue keeps the caps, the route and the worktree that its operator chose. */
-function keepChoices({ store }: Project, { id, tracker, item, choices, continues, workspace }: Run): void {
-  store.queueNotes.setRetry(tracker, item, {
-    choices,
-    continues: continues !== null && workspace.kept ? id : continues,
-  });
 }
 
 function cancelled(why: Cancellation): End {

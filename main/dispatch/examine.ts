@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
-import { tidyHead } from '../git/commit.ts';
+import { clearStaleLocks, tidyHead } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
 import { treeOf } from '../git/refs.ts';
-import { type SetupChanges, snapshotTree } from '../git/snapshot.ts';
-import { findDirtySubmodules, findStrayWork, findUnpublishedRepositories } from '../git/strays.ts';
+import { snapshotTree } from '../git/snapshot.ts';
+import { changedLinks, findNestedWork, findStrayWork, undeclaredLinks } from '../git/strays.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { filesWritten } from '../keeper/transcript.ts';
-import type { Run, Workspace } from '../model/run.ts';
+import type { Run } from '../model/run.ts';
+import type { Instant } from '../model/time.ts';
 import type { Project } from './project.ts';
 
 /** `caveats` name what the agent did or tried that its pull request will not hold. */
@@ -15,10 +16,11 @@ export type Work = { changed: boolean; caveats: string[] } | { flaw: string };
 
 const NAMED = 10;
 
-/** What a run has to publish. One with no changes but work elsewhere is flawed, so that its item is not closed. */
+/** What a run has to publish. One with no changes but work elsewhere is flawed. None with caveats has its item closed. */
 export async function examineWork(project: Project, run: Run): Promise<Work> {
   const worktree = project.git.inWorktree(run.workspace.path);
   try {
+    await clearStaleLocks(worktree);
     const flaw = await tidyHead(worktree, run.workspace.localBranch);
     return flaw === null ? await examineTree(project, worktree, run) : { flaw };
   } catch (error) {
@@ -27,21 +29,26 @@ export async function examineWork(project: Project, run: Run): Promise<Work> {
   }
 }
 
-export function setupChangesOf({ baseSha, baselineTree }: Workspace): SetupChanges | null {
-  return baselineTree === null ? null : { from: baseSha, tree: baselineTree };
+/** When an agent was first let into this run's worktree. What is older is setup's. */
+export function agentSince(project: Project, run: Run): Instant {
+  return Math.min(
+    ...runsInWorktree(project, run).map(({ progress }) => progress.attempts[0]?.startedAt ?? project.clock()),
+  );
+}
+
+function runsInWorktree({ store }: Project, run: Run): Run[] {
+  return store.runs.ofItem(run.tracker, run.item).filter(({ workspace }) => workspace.path === run.workspace.path);
 }
 
 /** The files that agents wrote in this run's worktree, by their own account, and that git ignores. */
-export async function ignoredWork({ git, store }: Project, run: Run): Promise<string[]> {
+export async function ignoredWork(project: Project, run: Run): Promise<string[]> {
   const { path } = run.workspace;
-  const written = store.runs
-    .ofItem(run.tracker, run.item)
-    .filter(({ workspace }) => workspace.path === path)
+  const written = runsInWorktree(project, run)
     .flatMap(({ folder }) => filesWritten(new RunFolder(folder)))
     .map((file) => relative(path, resolve(path, file)))
     .filter((file) => file !== '' && !file.startsWith('..') && !isAbsolute(file) && existsSync(resolve(path, file)));
   const ignored = new Set<string>();
-  const worktree = git.inWorktree(path);
+  const worktree = project.git.inWorktree(path);
   // Git gives up, with 128, at a path inside a submodule or behind a link. The rest are then asked about singly.
   const ask = async (files: string[]): Promise<void> => {
     const options = { input: files.join('\0'), tolerate: [1, 128] };
@@ -55,23 +62,33 @@ export async function ignoredWork({ git, store }: Project, run: Run): Promise<st
 
 async function examineTree(project: Project, worktree: Git, run: Run): Promise<Work> {
   const { baseSha, baselineTree, localBranch } = run.workspace;
-  const tree = await snapshotTree(worktree, { without: setupChangesOf(run.workspace) });
-  const changed = tree !== baselineTree && tree !== (await treeOf(worktree, baseSha));
-  const dangling = await findUnpublishedRepositories(worktree, baseSha, tree);
-  if (changed && dangling.length > 0) {
+  const since = agentSince(project, run);
+  const tree = await snapshotTree(worktree, { since: run.workspace });
+  const differs = tree !== (await treeOf(worktree, baseSha));
+  const changed = differs && tree !== baselineTree;
+  const nested = await findNestedWork(worktree, since);
+  const links = await changedLinks(worktree, baselineTree ?? baseSha, await snapshotTree(worktree));
+  const dangling = links.filter((path) => nested.includes(path));
+  if (dangling.length > 0) {
     return {
       flaw: `The agent's work is in a repository of its own, which a pull request cannot carry: ${list(dangling)}.`,
     };
   }
 
-  const leftOut = [
-    ...say('Uncommitted edits inside a submodule', await findDirtySubmodules(worktree)),
-    ...say('Files that the agent wrote and git ignores', await ignoredWork(project, run)),
-    ...(changed ? [] : say('Work that the agent put elsewhere', await findStrayWork(worktree, localBranch))),
+  const elsewhere = [
+    ...say('Work inside a submodule or another repository', nested),
+    ...say('Work that the agent put elsewhere', await findStrayWork(worktree, localBranch, since)),
   ];
-  if (!changed && leftOut.length > 0)
-    return { flaw: ['The agent changed nothing that can be published.', ...leftOut].join('\n') };
-  return { changed, caveats: [...leftOut, ...say('Tool calls that were denied', run.progress.denied)] };
+  if (!changed && elsewhere.length > 0)
+    return { flaw: ['The agent changed nothing that can be published.', ...elsewhere].join('\n') };
+  const caveats = [
+    ...elsewhere,
+    ...say('Files that the agent wrote and git ignores', await ignoredWork(project, run)),
+    ...say('Repositories that the agent cloned', await undeclaredLinks(worktree, links)),
+    ...say('Tool calls that were denied', run.progress.denied),
+    ...(differs && !changed ? ['The agent committed only what setup had written.'] : []),
+  ];
+  return { changed, caveats };
 }
 
 function say(what: string, names: string[]): string[] {

@@ -29,8 +29,10 @@ export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
   if (!failedAlikeAtStart([failed, ...earlier])) return false;
   const message = `${FAILURES_THAT_PAUSE} runs in a row failed alike before their first step. ${failed.detail}`;
   store.settings.set('pause', { by: 'fault', problem: { message, fix: RESUME } });
-  for (const run of earlier)
+  for (const run of earlier.filter(({ id, tracker, item }) => store.runs.latestOfItem(tracker, item)?.id === id)) {
     store.outbox.add(run.tracker, run.item, { kind: 'stage', stage: 'queued', onlyFrom: 'failed' });
+    if (!store.queueNotes.all(run.tracker).get(run.item)?.retry) store.queueNotes.keepChoices(run);
+  }
   return true;
 }
 

@@ -26,7 +26,7 @@ export function pullBody(run: Run, rescued: boolean, report = run.progress.repor
     ...sharedValues(run, report),
     item: formatId(run.item),
     rescued,
-    caveats: run.detail && codeBlock(clip(defuse(run.detail), 5000)),
+    caveats: quoted(run.detail),
   });
 }
 
@@ -40,8 +40,8 @@ export function rescueComment(run: Run, pull: string): Write {
   return comment(run, { kind: 'rescued', pull: formatId(pull) });
 }
 
-export function noChangesComment(run: Run, asking: boolean): Write {
-  return comment(run, { kind: 'no_changes', asking });
+export function noChangesComment(run: Run, asking: boolean, caveats: string | null): Write {
+  return comment(run, { kind: 'no_changes', asking, caveats: quoted(caveats) });
 }
 
 function comment(run: Run, values: object): Write {
@@ -49,6 +49,10 @@ function comment(run: Run, values: object): Write {
   const marker = `${OWN_COMMENT}${basename(run.folder)} -->`;
   const body = renderFile(builtIn('comment'), { ...sharedValues(run, run.progress.report), id: run.item, ...values });
   return { kind: 'comment', body: `${body.trim()}\n\n${marker}`, marker };
+}
+
+function quoted(text: string | null): string | null {
+  return text && codeBlock(clip(defuse(text), 5000));
 }
 
 function sharedValues(run: Run, report: string): object {

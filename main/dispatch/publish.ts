@@ -1,4 +1,4 @@
-import { commitAll, pushWithLease, tidyHead } from '../git/commit.ts';
+import { clearStaleLocks, commitAll, pushWithLease, tidyHead } from '../git/commit.ts';
 import type { Git } from '../git/git.ts';
 import { isAncestor, treeOf } from '../git/refs.ts';
 import { isStopped } from '../governance/latch.ts';
@@ -10,7 +10,6 @@ import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import { cancelRun, sweepRun } from './cancel.ts';
 import { endRun } from './end.ts';
-import { setupChangesOf } from './examine.ts';
 import { commitMessage, pullBody, pullTitle, rescueComment } from './posts.ts';
 import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 import { refreshItem } from './sync.ts';
@@ -47,6 +46,8 @@ async function publish(context: Context, run: Run): Promise<void> {
   const worktree = gitFor(context, run.id).inWorktree(path);
   // A driver that died here may have left its git running.
   await sweepRun(context, run);
+  // After a failure a person has been sent here, and a lock may be theirs.
+  if (run.publishFailure === null) await clearStaleLocks(worktree);
   const resultSha = await commitWork(context, run, withoutSecrets(context, worktree), rescued);
   await refuseIfInReview(context, run, resultSha, rescued);
   if (store.runs.get(run.id)?.cancellation) return;
@@ -80,7 +81,7 @@ async function commitWork({ git }: Context, run: Run, worktree: Git, rescued: bo
   // A person may have been at work in the worktree while it waited.
   const flaw = await tidyHead(worktree, localBranch);
   if (flaw !== null) throw new Refusal(flaw, `Settle that in ${path}.`);
-  const sha = await commitAll(worktree, commitMessage(run, rescued), setupChangesOf(run.workspace));
+  const sha = await commitAll(worktree, commitMessage(run, rescued), run.workspace);
   if ((await treeOf(git, sha)) === (await treeOf(git, baseSha))) {
     throw new Refusal('The commit holds no change; a hook may have undone it.', `Look in ${path}, or kill ${run.id}.`);
   }

@@ -78,6 +78,17 @@ function foreseeItem(round: Round, placed: Placed, harness: Harness, ledger: Led
   }
 }
 
+/** As `foreseeQueue`, with the prices looked up too: an item whose model has none takes no slot from the next. */
+export async function foreseePricedQueue(round: Round, items: Placed[], harness: Harness): Promise<Prospect[]> {
+  const refusals = new Map<Placed, Prospect>();
+  for (const prospect of foreseeQueue(round, items, harness)) {
+    const checked = await priced(round.context, { ...prospect, wait: null });
+    if ('refusal' in checked) refusals.set(checked.placed, checked);
+  }
+  const others = items.filter((placed) => !refusals.has(placed));
+  return [...refusals.values(), ...foreseeQueue(round, others, harness)];
+}
+
 async function priced({ prices, config }: Context, prospect: Prospect): Promise<Prospect> {
   if ('refusal' in prospect || prospect.wait) return prospect;
   return prices.bookFor({ route: prospect.order.route, overrides: config.pricing.overrides }).then(

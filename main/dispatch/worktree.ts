@@ -5,11 +5,11 @@ import { isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
 import { remoteTip } from '../git/remote.ts';
 import { inspectBranch } from '../git/shared.ts';
 import { commitSnapshot, saveCommit, snapshotTree } from '../git/snapshot.ts';
-import { findDirtySubmodules, findUnpublishedRepositories } from '../git/strays.ts';
+import { findNestedWork } from '../git/strays.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { canContinue, type Run, type Workspace } from '../model/run.ts';
 import { sweepRun } from './cancel.ts';
-import { ignoredWork } from './examine.ts';
+import { agentSince, ignoredWork } from './examine.ts';
 import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 
 /** A new worktree from the base. Whatever earlier runs of the item left is saved first. */
@@ -101,8 +101,7 @@ async function saveWork(project: Project, run: Run): Promise<boolean> {
     const tree = await snapshotTree(worktree, { also: await ignoredWork(project, run) });
     const holdsOnlySetup = tree === baselineTree && parents.every((parent) => parent === baseSha);
     sha = await commitSnapshot(git, holdsOnlySetup ? await treeOf(git, baseSha) : tree, parents);
-    const nested = [await findUnpublishedRepositories(worktree, baseSha, tree), await findDirtySubmodules(worktree)];
-    isWhole = nested.flat().length === 0;
+    isWhole = (await findNestedWork(worktree, agentSince(project, run))).length === 0;
   }
   if (sha !== null && sha !== baseSha && (sha !== published || run.pull === null)) {
     noteSaved(project, [run.id], await saveCommit(git, run.id, sha));

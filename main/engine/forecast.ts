@@ -3,12 +3,12 @@ import { type Placed, placeOpenItems } from '../dispatch/facts.ts';
 import { makeOrder } from '../dispatch/order.ts';
 import type { Context } from '../dispatch/project.ts';
 import { buildPrompt } from '../dispatch/prompt.ts';
-import { foreseeQueue } from '../dispatch/queue.ts';
+import { foreseePricedQueue, foreseeQueue } from '../dispatch/queue.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
 import { placeAfresh, readTracker, requireItem } from '../dispatch/sync.ts';
 import { toMicros } from '../model/money.ts';
-import { problemOf } from '../model/problem.ts';
+import { problemOf, type Refusal } from '../model/problem.ts';
 import type { Caps, Choices, Harness, Order, Route } from '../model/run.ts';
 import type { Preview } from '../model/views.ts';
 import { billingOf } from './overview.ts';
@@ -32,12 +32,19 @@ export async function forecastQueue(
 ): Promise<Forecast[]> {
   const round = new Round(context, workers);
   const queued = placeOpenItems(context, await readTracker(context)).filter(({ lane }) => lane === 'queued');
-  const prospects = new Map([...foreseeQueue(round, queued, harness)].map((prospect) => [prospect.placed, prospect]));
+  const prospects = new Map(
+    (await foreseePricedQueue(round, queued, harness)).map((prospect) => [prospect.placed, prospect]),
+  );
   const forecasts: Forecast[] = [];
   let starts = 0;
+  let refusal: Refusal | null = null;
   for (const placed of queued) {
     const prospect = prospects.get(placed);
-    if (prospect && 'refusal' in prospect) throw prospect.refusal;
+    if (prospect && 'refusal' in prospect) {
+      refusal ??= prospect.refusal;
+      forecasts.push(await forecastItem(round, placed, undefined, prospect.refusal.message));
+      continue;
+    }
     const isNext = prospect?.wait === null && starts < maxStarts;
     const { eligible, status } = isNext ? await placeAfresh(context, placed.item) : placed;
     const waits = eligible ? (prospect?.wait?.text ?? (isNext ? null : 'Next in line')) : status.text;
@@ -45,6 +52,7 @@ export async function forecastQueue(
     forecasts.push(await forecastItem(round, placed, isShown ? prospect?.order : undefined, waits));
     if (waits === null) starts += 1;
   }
+  if (refusal && starts === 0) throw refusal;
   return forecasts;
 }
 

@@ -21,7 +21,7 @@ const WRITE_TRIES = 3;
 export async function driveToRest(
   engine: Engine,
   options: DriveOptions,
-): Promise<{ other: DriverRecord } | { problems: Problem[] }> {
+): Promise<{ other: DriverRecord } | { problems: Problem[]; passedOver: Problem | null }> {
   const context = await engine.connect();
   const { store } = engine;
   return withDriver(engine, options, async (driver) => {
@@ -36,7 +36,8 @@ export async function driveToRest(
       if ('driver' in problems || (driver.isDriving && runsRest && checksRest && !isWriting(context, null))) {
         // A broken edit leaves the last good config in force, and did not keep this from running.
         const stale = problems.config?.message;
-        return { problems: Object.values(problems).filter(({ message }) => message !== stale) };
+        const { refusal = null, ...others } = problems;
+        return { passedOver: refusal, problems: Object.values(others).filter(({ message }) => message !== stale) };
       }
     }
   });

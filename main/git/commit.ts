@@ -5,14 +5,13 @@ import { shellQuote } from '../model/text.ts';
 import type { Git } from './git.ts';
 import { currentBranch, isAncestor, resolveCommit } from './refs.ts';
 import { NETWORK, remoteTip } from './remote.ts';
-import { type SetupChanges, stageWork } from './snapshot.ts';
+import { stageWork, type Start } from './snapshot.ts';
 
 /**
  * Puts the worktree back on its branch if the agent only went ahead of it elsewhere. Returns what is wrong where its
- * state cannot be published as it is, else null. No process of the run may be left.
+ * state cannot be published as it is, else null.
  */
 export async function tidyHead(worktree: Git, branch: string): Promise<string | null> {
-  await clearStaleLocks(worktree);
   const unmerged = await worktree.fields(['diff', '-z', '--name-only', '--diff-filter=U']);
   if (unmerged.length > 0) return `There are unresolved conflicts in ${unmerged.slice(0, 5).join(', ')}.`;
   const head = await currentBranch(worktree);
@@ -27,16 +26,18 @@ export async function tidyHead(worktree: Git, branch: string): Promise<string | 
 }
 
 /** Commits what is uncommitted, with the operator's identity, hooks and signing. Returns the head. */
-export async function commitAll(worktree: Git, message: string, setup: SetupChanges | null): Promise<string> {
-  await stageWork(worktree, setup);
+export async function commitAll(worktree: Git, message: string, start: Start): Promise<string> {
+  // A head that the base already contains would count as merged. Going back is published as a revert.
+  if (await isAncestor(worktree, 'HEAD', start.baseSha)) await worktree.run(['update-ref', 'HEAD', start.baseSha]);
+  await stageWork(worktree, start);
   if (!(await worktree.test(['diff', '--cached', '--quiet']))) {
     await worktree.run(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
   }
   return worktree.text(['rev-parse', 'HEAD']);
 }
 
-/** A git that was killed leaves its locks. */
-async function clearStaleLocks(worktree: Git): Promise<void> {
+/** A git that was killed leaves its locks. Nobody may be at work in the worktree. */
+export async function clearStaleLocks(worktree: Git): Promise<void> {
   const gitDir = await worktree.text(['rev-parse', '--absolute-git-dir']);
   for (const name of ['index.lock', 'HEAD.lock']) rmSync(join(gitDir, name), { force: true });
 }

@@ -4,18 +4,24 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Git } from './git.ts';
 import { treeOf } from './refs.ts';
+import { changedLinks, undeclaredLinks } from './strays.ts';
 
-/** What setup did to a fresh worktree. */
-export interface SetupChanges {
-  from: string;
-  tree: string;
+/** What a worktree held before any agent was in it. */
+export interface Start {
+  baseSha: string;
+  /** As setup left it. Null where there was no setup. */
+  baselineTree: string | null;
 }
 
 interface Contents {
-  without?: SetupChanges | null;
+  /** Takes only what is to be published of the work since then. */
+  since?: Start | null;
   /** Ignored files to take as well. */
   also?: string[];
 }
+
+/** In a sparse checkout, a plain `add` refuses new files outside the cone. */
+const ADD = ['-c', 'core.sparseCheckout=false', 'add'];
 
 /** Saving must work with no identity set up and no signing key at hand. */
 const SAVER = {
@@ -26,7 +32,7 @@ const SAVER = {
 };
 
 /** A tree of all that a worktree holds, untracked files included. Its own index is left as it is. */
-export async function snapshotTree(worktree: Git, { without = null, also = [] }: Contents = {}): Promise<string> {
+export async function snapshotTree(worktree: Git, { since = null, also = [] }: Contents = {}): Promise<string> {
   const index = await worktree.text(['rev-parse', '--path-format=absolute', '--git-path', 'index']);
   const scratch = await mkdtemp(join(tmpdir(), 'signalbox-index-'));
   try {
@@ -34,8 +40,8 @@ export async function snapshotTree(worktree: Git, { without = null, also = [] }:
     // Git compares the index's time with its files' to catch an edit made in the same instant.
     if (existsSync(index)) await cp(index, copy, { preserveTimestamps: true });
     const git = worktree.withEnv({ GIT_INDEX_FILE: copy });
-    await stageWork(git, without);
-    await onPaths(git, ['add', '--force'], also);
+    await stageWork(git, since);
+    await onPaths(git, [...ADD, '--force'], also);
     return await git.text(['write-tree']);
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -57,14 +63,23 @@ export async function saveCommit(git: Git, label: string, sha: string): Promise<
   return ref;
 }
 
-/** Stages everything, but for the files that setup wrote and the agent did not touch. */
-export async function stageWork(worktree: Git, setup: SetupChanges | null): Promise<void> {
-  await worktree.run(['add', '--all']);
-  if (setup === null) return;
-  const names = ['diff', '-z', '--name-only', '--no-renames'];
-  const touched = new Set(await worktree.fields([...names, '--cached', setup.tree]));
-  const untouched = (await worktree.fields([...names, setup.from, setup.tree])).filter((path) => !touched.has(path));
-  await onPaths(worktree, ['reset', '--quiet'], untouched);
+/** Stages everything. With `start`, not what setup wrote and the agent left alone, nor a link that nobody could follow. */
+export async function stageWork(worktree: Git, start: Start | null): Promise<void> {
+  await worktree.run([...ADD, '--all']);
+  if (start === null) return;
+  const { baseSha, baselineTree } = start;
+  if (baselineTree !== null) {
+    const names = ['diff', '-z', '--name-only', '--no-renames'];
+    const touched = new Set(await worktree.fields([...names, '--cached', baselineTree]));
+    const written = await worktree.fields([...names, baseSha, baselineTree]);
+    await onPaths(
+      worktree,
+      ['reset', '--quiet'],
+      written.filter((path) => !touched.has(path)),
+    );
+  }
+  const clones = await undeclaredLinks(worktree, await changedLinks(worktree, '--cached', baseSha));
+  await onPaths(worktree, ['reset', '--quiet', baseSha], clones);
 }
 
 async function onPaths(git: Git, args: string[], paths: string[]): Promise<void> {

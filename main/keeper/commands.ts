@@ -35,7 +35,7 @@ export function recordBaseline({ plan, env, journal }: Keeping, index: string): 
     execFileSync('git', args, { cwd: plan.cwd, env: { ...env, ...extra }, encoding: 'utf8', timeout: 300_000 }).trim();
   try {
     copyFileSync(git(['rev-parse', '--path-format=absolute', '--git-path', 'index']), index);
-    git(['add', '--all'], { GIT_INDEX_FILE: index });
+    git(['-c', 'core.sparseCheckout=false', 'add', '--all'], { GIT_INDEX_FILE: index });
     return git(['write-tree'], { GIT_INDEX_FILE: index });
   } catch (error) {
     journal.notice(`What setup wrote will count as the agent's changes: ${String(error)}`, 'warning');

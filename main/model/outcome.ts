@@ -32,8 +32,10 @@ export function failedAlikeAtStart(runs: Run[]): boolean {
   return runs.length === FAILURES_THAT_PAUSE && runs.every(failedAtStart) && ways.size === 1;
 }
 
+/** An agent that reached its result did start, even if it reported no usage. */
+const CONCLUSIONS: Reason[] = ['no_tool_call', 'write_denied', 'unusable_worktree', 'agent_failed'];
+
 export function failedAtStart({ outcome, reason, progress }: Run): boolean {
-  // An agent that reached its result did start, even if it reported no usage.
-  const concluded = reason === 'no_tool_call' || reason === 'write_denied' || reason === 'unusable_worktree';
+  const concluded = reason !== null && CONCLUSIONS.includes(reason);
   return outcome === 'failed' && progress.steps === 0 && progress.toolCalls === 0 && !concluded;
 }

@@ -1,4 +1,5 @@
 import type { QueueNote } from '../model/queue.ts';
+import type { Run } from '../model/run.ts';
 import { Table } from './table.ts';
 
 /** What an operator said about a queued item that no label can hold. It lasts until the item's next run starts. */
@@ -24,6 +25,11 @@ export class QueueNotesTable extends Table {
       this.amend(tracker, item, { retry: null });
       this.amend(tracker, item, { retry });
     });
+  }
+
+  /** An item that goes back to the queue keeps the caps, the route and the worktree that its operator chose. */
+  keepChoices({ id, tracker, item, choices, continues, workspace }: Run): void {
+    this.setRetry(tracker, item, { choices, continues: continues !== null && workspace.kept ? id : continues });
   }
 
   remove(tracker: string, item: string): void {

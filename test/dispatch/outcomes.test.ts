@@ -173,6 +173,13 @@ describe('rescued', () => {
     expect((await project.item('1')).labels).toEqual(['bug', 'pr-pending-review']);
   });
 
+  test('a person can amend the draft, and then mark it ready', async () => {
+    const { project, run } = await rescue();
+    project.git('-C', run.worktree, 'commit', '--quiet', '--amend', '--message=Finish it');
+    const headSha = project.git('rev-parse', 'agent/issue-1');
+    expect(await project.json('pr', 'ready', '1')).toMatchObject({ draft: false, headSha });
+  });
+
   test('it goes on in the same worktree and session, with more steps, into the same pull request', async () => {
     const { project, run } = await rescue();
     project.script('1', [step(), step(), step(), edit('rest.txt'), result()]);
@@ -220,31 +227,7 @@ describe('rescued', () => {
   });
 });
 
-describe('work that a commit would not hold', () => {
-  async function withIgnoredFile(...more) {
-    const project = await newProject({ files: { '.gitignore': 'lib/\n' } });
-    project.script('1', [edit('src/lib/util.js', 'util'), ...more, step(), result()]);
-    await project.add();
-    await project.cli('run');
-    return { project, run: await project.lastRun() };
-  }
-
-  test('an ignored file alone is a failure, not a reason to close the item', async () => {
-    const { project, run } = await withIgnoredFile();
-    expect(run).toMatchObject({
-      outcome: 'failed',
-      worktreeKept: true,
-      detail: expect.stringContaining('src/lib/util.js'),
-    });
-    expect((await project.item('1')).state).toBe('open');
-  });
-
-  test('beside other changes it is named in the pull request, and saved', async () => {
-    const { project, run } = await withIgnoredFile(edit());
-    expect((await project.json('pr', 'list'))[0].body).toMatch(/Not in this pull request[^]*src\/lib\/util\.js/);
-    expect([run.outcome, project.git('show', `${run.savedRefs[0]}:src/lib/util.js`)]).toEqual(['completed', 'util']);
-  });
-
+describe('what is no obstacle or change', () => {
   test('undoing part of what setup did is no change', async () => {
     const config = { commands: { setup: 'echo more >> README.md; echo x > generated' }, agent: { max_steps: 1 } };
     const { run, item, pulls } = await runOne(

@@ -106,8 +106,10 @@ describe('selection', () => {
       config: { ...ONE_AT_A_TIME, routing: { complex: { model: 'mystery-1' }, simple: 'nonesuch' } },
     });
     await seed(project, { labels: ['ready', 'complex'] }, { labels: ['ready', 'simple'] }, {}, {});
+    const { items } = await project.json('run', '--drain', '--dry-run');
+    expect(items[1].waits).toContain('#2 cannot start');
     expect(await project.cli('run', '--drain')).toMatchObject({
-      code: 2,
+      code: 1,
       stderr: expect.stringContaining('#1 cannot start. The model mystery-1'),
     });
     expect(await ranItems(project)).toEqual(['3', '4']);
@@ -206,6 +208,7 @@ describe('a fault that would hit every item', () => {
       config: { ...ONE_AT_A_TIME, commands: { setup: 'echo registry is down; exit 1' } },
     });
     const api = await seed(project, {}, {}, {}, {});
+    await project.json('retry', '1', '--budget', '2');
     const { code, stderr } = await project.cli('run', '--drain');
     expect([code, stderr]).toEqual([1, expect.stringMatching(/3 runs in a row[^]*registry is down/)]);
     expect(await ranItems(project)).toEqual(['1', '2', '3']);
@@ -214,12 +217,15 @@ describe('a fault that would hit every item', () => {
     project.configure({ commands: { setup: 'true' } });
     expect((await project.json('status')).paused).toBe(true);
     await project.json('resume');
-    expect((await project.json('run', '--drain')).runs).toHaveLength(4);
+    expect((await project.json('run', '--drain')).runs.map(({ capUsd }) => capUsd)).toEqual([2, 10, 10, 10]);
   });
 
-  test('failures after a first step are the items’ own', async () => {
-    const project = await newProject({ config: ONE_AT_A_TIME });
-    project.script('default', [step(), { exit: 3 }]);
+  test.for([
+    ['after a first step', [step(), { exit: 3 }]],
+    ['that the agent reports', [{ emit: { type: 'result', ok: false, summary: 'No.' } }]],
+  ])('failures %s are the items’ own', async ([, actions]) => {
+    const project = await newProject({ config: { ...ONE_AT_A_TIME, agent: { max_budget_usd: 1 } } });
+    project.script('default', actions);
     await seed(project, {}, {}, {}, {});
     await project.cli('run', '--drain');
     expect(await project.json('status')).toMatchObject({ paused: false, runs: { length: 4 } });

@@ -56,7 +56,7 @@ export class LocalForge implements Forge {
 
   async markReady(id: string): Promise<void> {
     const pull = this.#store.local.pull(id);
-    if (pull && !(await isAncestor(this.#git, pull.headSha, `refs/heads/${pull.branch}`))) {
+    if (pull && this.#isTaken(pull) && !(await isAncestor(this.#git, pull.headSha, `refs/heads/${pull.branch}`))) {
       throw new TrackerError(
         'rejected',
         `${pull.branch} was reset by a later run, and no longer holds this draft.`,
@@ -72,18 +72,25 @@ export class LocalForge implements Forge {
 
   async #follow(pull: LocalPull, branches: Map<string, string>): Promise<Pull> {
     const [tip, base] = [branches.get(pull.branch), branches.get(pull.base)];
-    const seen = `${pull.headSha} ${pull.draft} ${tip} ${base}`;
+    const isTaken = this.#isTaken(pull);
+    const seen = `${pull.headSha} ${isTaken} ${tip} ${base}`;
     if (this.#seen.get(pull.id) === seen) return withoutBase(pull);
     const inBase = async (sha: string): Promise<boolean> => base !== undefined && isAncestor(this.#git, sha, base);
-    // A draft's branch is where its item's next run works, and a reset to the base is neither a new head nor a merge.
+    // A reset to the base is neither a new head nor a merge.
     const wasReset = tip !== undefined && (await inBase(tip)) && !(await isAncestor(this.#git, pull.headSha, tip));
-    const headSha = tip === undefined || pull.draft || wasReset ? pull.headSha : tip;
+    const headSha = tip === undefined || isTaken || wasReset ? pull.headSha : tip;
     const state = (await inBase(headSha)) ? 'merged' : tip === undefined ? 'closed' : 'open';
     if (state === 'open') this.#seen.set(pull.id, seen);
     else this.#seen.delete(pull.id);
     return this.#update(pull.id, (now) =>
       now.headSha === pull.headSha && now.state === 'open' ? { headSha, state } : {},
     );
+  }
+
+  /** A draft's branch is where its item's next run works. What that leaves there unpublished is not the draft's. */
+  #isTaken({ id, draft }: LocalPull): boolean {
+    const item = draft ? this.#store.pulls.get('local', id)?.item : undefined;
+    return item !== undefined && this.#store.runs.latestOfItem('local', item)?.pull !== id;
   }
 
   #update(id: string, change: (pull: LocalPull) => Partial<LocalPull>): Pull {
