@@ -2,11 +2,14 @@ import { ORPCError, os, ValidationError } from '@orpc/server';
 import { z } from 'zod';
 import type { Engine } from '../engine/engine.ts';
 import { refuseInsideRun } from '../governance/trust.ts';
+import type { Actor } from '../model/audit.ts';
 import { HARNESSES } from '../model/run.ts';
 import { problemOf } from '../model/problem.ts';
 
 export interface ApiContext {
   engine: Engine;
+  /** Whom the audit log names for what is done through this client. */
+  actor: Actor;
 }
 
 /** Every failure reaches the caller as an `ORPCError` whose message is the cause and whose data holds the fix. */

@@ -1,10 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { audit } from './audit.ts';
 import { fleet } from './fleet.ts';
+import { holds } from './holds.ts';
+import { inbox } from './inbox.ts';
 import { items } from './items.ts';
 import { procedure } from './procedure.ts';
 import { project } from './project.ts';
 import { pulls } from './pulls.ts';
 import { runs } from './runs.ts';
+import { spend } from './spend.ts';
+import { upkeep } from './upkeep.ts';
 import { work } from './work.ts';
 
 const CHANGE_GAP_MS = 100;
@@ -25,6 +30,6 @@ const changes = procedure.handler(async function* ({ context: { engine }, signal
   }
 });
 
-export const router = { changes, fleet, items, project, pulls, runs, work };
+export const router = { audit, changes, fleet, holds, inbox, items, project, pulls, runs, spend, upkeep, work };
 
 export type Router = typeof router;

@@ -2,6 +2,7 @@ import { createRouterClient, type RouterClient } from '@orpc/server';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Router, router } from '../api/router.ts';
 import { type Engine, openEngine } from '../engine/engine.ts';
+import { operatorVia } from '../governance/recorder.ts';
 import { Terminal } from './terminal.ts';
 
 export const EXIT = { fine: 0, trouble: 1, couldNotRun: 2, interrupted: 130 } as const;
@@ -60,8 +61,8 @@ export async function inEngine(
   work: (shell: Shell) => Promise<ExitCode | void>,
 ): Promise<void> {
   try {
-    process.exitCode =
-      (await work({ engine, api: createRouterClient(router, { context: { engine } }), terminal })) ?? EXIT.fine;
+    const api = createRouterClient(router, { context: { engine, actor: operatorVia('cli') } });
+    process.exitCode = (await work({ engine, api, terminal })) ?? EXIT.fine;
   } finally {
     engine.close();
   }

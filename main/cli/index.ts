@@ -1,12 +1,18 @@
 import { Command } from 'commander';
 import { hasCode } from '../model/problem.ts';
 import { addCommonOptions, EXIT, terminalFor } from './command.ts';
+import { addAuditCommands } from './commands/audit.ts';
 import { addConsoleCommands, openAction } from './commands/console.ts';
 import { addControlCommands } from './commands/control.ts';
+import { addInboxCommands } from './commands/inbox.ts';
 import { addIssueCommands } from './commands/issue.ts';
 import { addPullCommands } from './commands/pull.ts';
+import { addServeCommands } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
+import { addSpendCommands } from './commands/spend.ts';
 import { addStatusCommands } from './commands/status.ts';
+import { addTuiCommands } from './commands/tui.ts';
+import { addUpkeepCommands } from './commands/upkeep.ts';
 import { addWorkCommands } from './commands/work.ts';
 import { reportFailure } from './failure.ts';
 import { Terminal } from './terminal.ts';
@@ -37,12 +43,18 @@ const program = new Command('signalbox')
   .exitOverride()
   .helpCommand(true);
 addConsoleCommands(program);
+addServeCommands(program);
+addTuiCommands(program);
 addSetupCommands(program);
 addIssueCommands(program);
 addPullCommands(program);
 addWorkCommands(program);
 addStatusCommands(program);
 addControlCommands(program);
+addInboxCommands(program);
+addSpendCommands(program);
+addAuditCommands(program);
+addUpkeepCommands(program);
 addCommonOptions(program, 'signalbox demo').argument('[command]').action(openAction);
 
 try {

@@ -9,19 +9,14 @@ const RESERVED = [
   'agent.codex',
   'agent.hermes',
   'agent.lemonade',
-  'parallel.max_open_prs',
-  'approval',
-  'breaker',
   'commands.verify_loop',
   'commands.verify_loop_mode',
-  'merge',
   'epic',
   'review',
   'follow_up',
   'sandbox',
   'mentions',
   'security',
-  'logging.retention_days',
 ];
 
 /** Whether a key is valid in the file but has no effect in this version. */

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { router, type Router } from '../api/router.ts';
+import { operatorVia } from '../governance/recorder.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { OUTCOMES } from '../model/run.ts';
 import { allRuns, runsToCsv } from './export.ts';
@@ -71,11 +72,13 @@ const desktop = {
 };
 
 function clientOf({ host }: WindowContext): RouterClient<Router> {
-  return createRouterClient(router, { context: { engine: host.engine() } });
+  return createRouterClient(router, { context: { engine: host.engine(), actor: operatorVia('console') } });
 }
 
 export const windowRouter = {
-  ...base.use(({ context, next }) => next({ context: { engine: context.host.engine() } })).router(router),
+  ...base
+    .use(({ context, next }) => next({ context: { engine: context.host.engine(), actor: operatorVia('console') } }))
+    .router(router),
   desktop,
 };
 

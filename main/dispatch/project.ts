@@ -5,6 +5,7 @@ import type { Git } from '../git/git.ts';
 import type { Remote } from '../git/remote.ts';
 import type { SharedGit } from '../git/shared.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
+import type { Recorder } from '../governance/recorder.ts';
 import type { Clock } from '../model/time.ts';
 import { isNeverPassed } from '../runners/environment.ts';
 import type { PriceList } from '../runners/price-list.ts';
@@ -23,6 +24,7 @@ export interface Project {
   configSource: ConfigSource;
   cassettes: CassetteShelf;
   prices: PriceList;
+  record: Recorder;
   /** Throws a `Refusal` if the config has never been good, or names a tracker that cannot be used. */
   connect(): Promise<Context>;
 }

@@ -3,6 +3,7 @@ import type { Project } from '../dispatch/project.ts';
 import { Git } from '../git/git.ts';
 import { locateProject } from '../git/locate.ts';
 import { SharedGit } from '../git/shared.ts';
+import { recorderFor } from '../governance/recorder.ts';
 import type { Clock } from '../model/time.ts';
 import { PriceList } from '../runners/price-list.ts';
 import { CassetteShelf } from '../runners/replay/cassettes.ts';
@@ -29,6 +30,7 @@ export interface EngineOptions {
 export async function openEngine({ dir, env, clock = Date.now }: EngineOptions): Promise<Engine> {
   const { root, stateDir } = await locateProject(dir, env);
   const store = openStore(stateDir);
+  const configSource = new ConfigSource(root, env, () => store.settings.get('overrides') ?? {});
   const parts = {
     root,
     env,
@@ -36,7 +38,8 @@ export async function openEngine({ dir, env, clock = Date.now }: EngineOptions):
     store,
     git: new Git(root, env),
     sharedGit: new SharedGit(),
-    configSource: new ConfigSource(root, env, () => store.settings.get('overrides') ?? {}),
+    configSource,
+    record: recorderFor(store, configSource, clock),
     cassettes: new CassetteShelf(root),
     prices: new PriceList(clock),
   };

@@ -13,6 +13,7 @@ import { Keepers } from '../keeper/launch.ts';
 import { type Problem, problemOf, Refusal } from '../model/problem.ts';
 import type { Harness } from '../model/run.ts';
 import { SECOND } from '../model/time.ts';
+import { MergeWatch } from './merge-watch.ts';
 import { Poll } from './poll.ts';
 import type { Work } from './tasks.ts';
 
@@ -35,6 +36,7 @@ export class Tick {
   readonly #keepers: Keepers;
   readonly #items = new Poll();
   readonly #pulls = new Poll();
+  readonly #merges = new MergeWatch();
   readonly #misses: Misses = new Map();
   #startsLeft: number;
 
@@ -61,6 +63,7 @@ export class Tick {
         () => advanceItem(project, this.#keepers, tracker, item),
       ]),
       ['checks', connected((context) => advanceChecks(context, this.#keepers))],
+      ['merges', connected((context) => this.#merges.advance(context))],
       ['requests', connected((context) => answerRequests(this.#round(context)))],
       ['queue', connected((context) => this.#startQueue(context))],
     ]);

@@ -24,7 +24,11 @@ export interface KnownItem extends Item {
 }
 
 export interface Comment {
+  id: string;
   author: string;
+  bot: boolean;
+  /** Others than its author can edit a comment. */
+  edited: boolean;
   body: string;
   createdAt: Instant;
 }

@@ -30,10 +30,11 @@ export class LocalTables extends Table {
   }
 
   comments(item: string): Comment[] {
-    return this.db.documents<Comment>('SELECT data FROM local_comments WHERE item = ? ORDER BY id', item);
+    const sql = `SELECT json_set(data, '$.id', CAST(id AS TEXT)) AS data FROM local_comments WHERE item = ? ORDER BY id`;
+    return this.db.documents<Comment>(sql, item).map((comment) => ({ ...comment, bot: false, edited: false }));
   }
 
-  addComment(item: string, comment: Comment): void {
+  addComment(item: string, comment: Pick<Comment, 'author' | 'body' | 'createdAt'>): void {
     this.db.change('INSERT INTO local_comments (item, data) VALUES (?, ?)', item, JSON.stringify(comment));
   }
 

@@ -1,6 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import { Refusal } from '../model/problem.ts';
+import { AUDIT } from './schema/audit.ts';
+import { GATE } from './schema/gate.ts';
+import { HOLDS } from './schema/holds.ts';
+import { SPEND } from './schema/spend.ts';
 
 /** Entry n takes a store from version n to n + 1. A released entry never changes. */
 export const MIGRATIONS = [
@@ -82,6 +86,7 @@ export const MIGRATIONS = [
   CREATE INDEX local_comments_by_item ON local_comments (item);
   CREATE TABLE local_pulls (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL) STRICT;
   `,
+  AUDIT + HOLDS + GATE + SPEND,
 ];
 
 /** Brings a store up to date in one transaction, after copying it aside. A newer store is left untouched. */

@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { AuditTable } from './audit.ts';
 import { ChecksTable } from './checks.ts';
 import { Connection } from './connection.ts';
 import { ItemsTable } from './items.ts';
@@ -9,6 +10,7 @@ import { QueueNotesTable } from './queue-notes.ts';
 import { RequestsTable } from './requests.ts';
 import { RunsTable } from './runs.ts';
 import { SettingsTable } from './settings.ts';
+import { SpendTable } from './spend.ts';
 
 export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'notify' | 'onChange' | 'close'> {
   dir: string;
@@ -21,6 +23,8 @@ export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'no
   pulls: PullsTable;
   checks: ChecksTable;
   local: LocalTables;
+  audit: AuditTable;
+  spend: SpendTable;
 }
 
 export function openStore(dir: string): Store {
@@ -37,6 +41,8 @@ export function openStore(dir: string): Store {
     pulls: new PullsTable(db),
     checks: new ChecksTable(db),
     local: new LocalTables(db),
+    audit: new AuditTable(db),
+    spend: new SpendTable(db),
     transaction: (work) => db.transaction(work),
     announce: () => db.announce(),
     notify: () => db.notify(),

@@ -37,7 +37,7 @@ const TABLE = {
   openWorktree: { group: 'Run', label: 'Open the worktree', keys: ['w'] },
   openPull: { group: 'Run', label: 'Open the pull request', keys: ['o'] },
   takeOver: { group: 'Run', label: 'Copy the take-over command', keys: ['c'] },
-  exportRuns: { group: 'Run', label: 'Export runs as CSV', keys: ['e'] },
+  export: { group: 'General', label: 'Export what is shown', keys: ['e'] },
 
   pause: { group: 'Fleet', label: 'Pause or resume dispatch', keys: ['Shift+p'] },
   stop: { group: 'Fleet', label: 'Stop all', keys: ['$mod+Shift+Period'] },

@@ -48,7 +48,7 @@ export function Runs(): ReactNode {
     const next = runs[runs.findIndex(({ id }) => id === pane?.id) + by];
     if (next) navigate({ pane: runPane(next.id) });
   };
-  useCommands({ filter: () => input.current?.focus(), exportRuns, down: step(1), up: step(-1) });
+  useCommands({ filter: () => input.current?.focus(), export: exportRuns, down: step(1), up: step(-1) });
 
   return (
     <>

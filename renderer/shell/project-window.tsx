@@ -3,13 +3,17 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { ItemActionsProvider } from '../actions/provider.tsx';
 import { queries } from '../api/client.ts';
 import { useChanges } from '../api/use-changes.ts';
+import { Audit } from '../audit/audit.tsx';
 import { Board } from '../board/board.tsx';
 import { Help } from '../commands/help.tsx';
 import { Palette } from '../commands/palette.tsx';
 import { useCommands } from '../commands/use-commands.ts';
+import { Inbox } from '../inbox/inbox.tsx';
 import { ItemPane } from '../item/item-pane.tsx';
 import { RunPane } from '../run/run-pane.tsx';
 import { Runs } from '../runs/runs.tsx';
+import { Settings } from '../settings/settings.tsx';
+import { Spend } from '../spend/spend.tsx';
 import { Boundary } from '../ui/states.tsx';
 import type { Source } from '../welcome/welcome.tsx';
 import { Banners } from './banners.tsx';
@@ -18,10 +22,21 @@ import { closePane, navigate, useRoute } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 import { Split } from './split.tsx';
 
+const SCREENS = {
+  board: Board,
+  'needs-you': Board,
+  inbox: Inbox,
+  runs: Runs,
+  spend: Spend,
+  audit: Audit,
+  settings: Settings,
+};
+
 export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source: Source) => void }): ReactNode {
   const subscription = useChanges();
   const overview = useQuery(queries.fleet.overview.queryOptions());
   const { screen, pane } = useRoute();
+  const Screen = SCREENS[screen];
   const [sheet, setSheet] = useState<'palette' | 'help' | null>(null);
   const name = overview.data?.project.name ?? root.split(/[/\\]/).at(-1) ?? root;
   useEffect(() => {
@@ -52,7 +67,7 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
                   )
                 }
               >
-                {screen === 'runs' ? <Runs /> : <Board />}
+                <Screen />
               </Split>
             </ItemActionsProvider>
           </Boundary>

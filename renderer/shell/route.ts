@@ -1,7 +1,7 @@
 import { useMemo, useSyncExternalStore } from 'react';
 import type { Card } from '../../main/model/views.ts';
 
-const SCREENS = ['board', 'needs-you', 'runs'] as const;
+const SCREENS = ['board', 'needs-you', 'inbox', 'runs', 'spend', 'audit', 'settings'] as const;
 export const RUN_TABS = ['transcript', 'changes', 'attempts', 'prompt', 'raw'] as const;
 export type RunTab = (typeof RUN_TABS)[number];
 

@@ -1,4 +1,15 @@
-import { ChevronsUpDown, Columns3, FolderOpen, Play, Search, SquareTerminal } from 'lucide-react';
+import {
+  ChartColumn,
+  ChevronsUpDown,
+  Columns3,
+  FolderOpen,
+  Inbox,
+  Play,
+  Search,
+  Settings2,
+  ShieldCheck,
+  SquareTerminal,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Keys } from '../commands/keys.tsx';
 import { Logo } from '../ui/logo.tsx';
@@ -8,7 +19,11 @@ import { hrefOf, useRoute } from './route.ts';
 
 const SCREENS = [
   { screen: 'board', label: 'Board', icon: Columns3 },
+  { screen: 'inbox', label: 'Inbox', icon: Inbox },
   { screen: 'runs', label: 'Runs', icon: SquareTerminal },
+  { screen: 'spend', label: 'Spend', icon: ChartColumn },
+  { screen: 'audit', label: 'Audit', icon: ShieldCheck },
+  { screen: 'settings', label: 'Settings', icon: Settings2 },
 ] as const;
 
 interface SidebarProps {
@@ -19,7 +34,8 @@ interface SidebarProps {
 }
 
 export function Sidebar({ name, root, onOpen, onSheet }: SidebarProps): ReactNode {
-  const current = useRoute().screen === 'runs' ? 'runs' : 'board';
+  const route = useRoute();
+  const current = route.screen === 'needs-you' ? 'board' : route.screen;
   return (
     <nav aria-label="Project" className="flex w-12 shrink-0 flex-col gap-0.5 px-2 wide:w-44">
       <Menu

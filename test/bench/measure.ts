@@ -52,7 +52,7 @@ export async function withLoop(options, work) {
       project,
       engine,
       pid: loop.child.pid,
-      api: createRouterClient(router, { context: { engine } }),
+      api: createRouterClient(router, { context: { engine, actor: 'ana via cli' } }),
     });
   } finally {
     engine.close();

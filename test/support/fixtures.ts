@@ -23,5 +23,5 @@ export async function openApi(project, { clock = Date.now, env = {} } = {}) {
     await engine.driver?.close();
     engine.close();
   });
-  return { engine, api: createRouterClient(router, { context: { engine } }) };
+  return { engine, api: createRouterClient(router, { context: { engine, actor: 'ana via console' } }) };
 }

@@ -35,7 +35,13 @@ export const issuePayload = z.object({
 });
 export type IssuePayload = z.infer<typeof issuePayload>;
 
-export const commentPayload = z.object({ user: author, body: text, created_at: instant });
+export const commentPayload = z.object({
+  id: z.number(),
+  user: author,
+  body: text,
+  created_at: instant,
+  updated_at: instant,
+});
 
 // The repository is null once a fork is deleted.
 const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });

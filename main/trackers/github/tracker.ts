@@ -49,7 +49,14 @@ export class GithubTracker implements Tracker {
   async comments(id: string): Promise<Comment[]> {
     await this.#require(id);
     const comments = await this.#repository.all(`/issues/${id}/comments`, {}, commentPayload);
-    return comments.map(({ user, body, created_at: createdAt }) => ({ author: user, body, createdAt }));
+    return comments.map((comment) => ({
+      id: String(comment.id),
+      author: comment.user,
+      bot: comment.user.endsWith('[bot]'),
+      edited: comment.updated_at > comment.created_at,
+      body: comment.body,
+      createdAt: comment.created_at,
+    }));
   }
 
   async hasWriteAccess(user: string): Promise<boolean> {

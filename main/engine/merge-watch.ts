@@ -1,0 +1,5 @@
+import type { Context } from '../dispatch/project.ts';
+
+export class MergeWatch {
+  async advance(_context: Context): Promise<void> {}
+}

@@ -1,0 +1,41 @@
+import type { Instant } from './time.ts';
+import type { PullView } from './views.ts';
+
+/** One thing that the merge gate asks of a pull request. */
+export interface Condition {
+  key: 'item' | 'pull' | 'approval' | 'changes_requested' | 'checks' | 'mergeable';
+  label: string;
+  /** `waiting` passes by itself. `needs_you` is met by what the operator does on merging: approving, or waiving checks. */
+  state: 'met' | 'waiting' | 'needs_you' | 'unmet';
+  text: string;
+  fix: string | null;
+}
+
+export interface CheckResult {
+  name: string;
+  state: 'passed' | 'pending' | 'failed' | 'skipped';
+  /** Whether the gate counts it. */
+  counts: boolean;
+  url: string | null;
+  /** The end of its output, where Signalbox ran it. */
+  output: string | null;
+}
+
+/** What the merge gate says of a pull request's head. */
+export interface GateView {
+  pull: PullView;
+  base: string;
+  conditions: Condition[];
+  checks: CheckResult[];
+  /** Whether an approval given in Signalbox counts. */
+  consoleApproval: boolean;
+  /** Set where an operator has asked for the merge, and it waits for checks or in the forge's merge queue. */
+  order: { by: string; at: Instant; state: 'held' | 'queued' } | null;
+  readAt: Instant;
+}
+
+/** A refusal is an error, never one of these. */
+export interface MergeResult {
+  result: 'merged' | 'held' | 'queued';
+  text: string;
+}

@@ -1,0 +1,3 @@
+import { Table } from './table.ts';
+
+export class SpendTable extends Table {}
