@@ -28,6 +28,13 @@ const filter = z.object({
 export const runs = {
   list: procedure.input(filter).handler(({ context, input }) => context.engine.store.runs.list(input)),
 
+  /** Every run that matches, as CSV. */
+  export: procedure.input(filter.pick({ search: true, outcome: true })).handler(async ({ context, input }) => {
+    const { allRuns, runsToCsv } = await import('../engine/run-export.ts');
+    const all = await allRuns(async (range) => context.engine.store.runs.list({ ...input, ...range }));
+    return { count: all.length, csv: runsToCsv(all) };
+  }),
+
   /** Every live run and the latest others, oldest first. */
   recent: procedure.handler(({ context: { engine } }) =>
     [...engine.store.runs.live().map(withKeeperProgress), ...engine.store.runs.lastEnded(ENDED_IN_STATUS)]

@@ -2,14 +2,13 @@ import { createRouterClient, ORPCError, os, type RouterClient } from '@orpc/serv
 import { clipboard, dialog, shell, type BrowserWindow } from 'electron';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { z } from 'zod';
 import { router, type Router } from '../api/router.ts';
 import { operatorVia } from '../governance/recorder.ts';
+import { webLink } from '../model/links.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
-import { OUTCOMES } from '../model/run.ts';
-import { allRuns, runsToCsv } from './export.ts';
 import type { ProjectHost } from './host.ts';
-import { webLink } from './links.ts';
 
 export interface WindowContext {
   host: ProjectHost;
@@ -54,21 +53,13 @@ const desktop = {
 
   copy: base.input(z.object({ text: z.string() })).handler(({ input }) => clipboard.writeText(input.text)),
 
-  /** Null where the operator cancelled. */
-  exportRuns: base
-    .input(z.object({ search: z.string().optional(), outcome: z.enum(OUTCOMES).optional() }))
-    .handler(async ({ context, input }) => {
-      const { canceled, filePath } = await dialog.showSaveDialog(context.window, {
-        title: 'Export runs',
-        defaultPath: 'signalbox-runs.csv',
-        filters: [{ name: 'CSV', extensions: ['csv'] }],
-      });
-      if (canceled) return null;
-      const client = clientOf(context);
-      const runs = await allRuns((page) => client.runs.list({ ...input, ...page }));
-      await writeFile(filePath, runsToCsv(runs));
-      return { path: filePath, count: runs.length };
-    }),
+  /** Asks where to put a file. Returns its path, or null where the operator cancelled. */
+  save: base.input(z.object({ name: z.string(), content: z.instanceof(Blob) })).handler(async ({ context, input }) => {
+    const { canceled, filePath } = await dialog.showSaveDialog(context.window, { defaultPath: basename(input.name) });
+    if (canceled) return null;
+    await writeFile(filePath, input.content.stream());
+    return filePath;
+  }),
 };
 
 function clientOf({ host }: WindowContext): RouterClient<Router> {

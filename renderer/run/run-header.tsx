@@ -19,6 +19,7 @@ import type { RunView } from '../../main/model/views.ts';
 import { copy, openLink, openWorktree } from '../actions/desktop.ts';
 import { useItemActions, type Target } from '../actions/item-actions.ts';
 import { queries } from '../api/client.ts';
+import { IN_WINDOW } from '../api/host.ts';
 import { Keys } from '../commands/keys.tsx';
 import { COMMANDS, type CommandId } from '../commands/registry.ts';
 import { useCommands } from '../commands/use-commands.ts';
@@ -49,7 +50,7 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
     kill: usesSlot(run) && (() => actions.kill(target)),
     retry: unpublished ? () => actions.publish([item]) : retriable && (() => actions.retry([target])),
     showItem: () => navigate({ pane: { kind: 'item', id: item } }),
-    openWorktree: run.workspace.kept && (() => openWorktree(id)),
+    openWorktree: IN_WINDOW && run.workspace.kept && (() => openWorktree(id)),
     openPull: url !== null && (() => openLink(url)),
     takeOver: takeOver !== null && (() => copy(takeOver, 'the take-over command')),
   };

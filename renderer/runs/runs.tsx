@@ -3,6 +3,7 @@ import { ChevronLeft, ChevronRight, Download, SquareTerminal } from 'lucide-reac
 import { useRef, useState, type ReactNode } from 'react';
 import { OUTCOMES, type Outcome } from '../../main/model/run.ts';
 import { plural } from '../../main/model/text.ts';
+import { download } from '../actions/download.ts';
 import { api, queries } from '../api/client.ts';
 import { Hint, Keys } from '../commands/keys.tsx';
 import { useCommands } from '../commands/use-commands.ts';
@@ -39,9 +40,12 @@ export function Runs(): ReactNode {
   const filtered = filter.search !== undefined || outcome !== undefined;
 
   const exportRuns = (): void => {
-    api.desktop
-      .exportRuns(filter)
-      .then((saved) => saved && announce(`Saved ${plural(saved.count, 'run')} to ${saved.path}`))
+    api.runs
+      .export(filter)
+      .then(async ({ count, csv }) => {
+        const place = await download('signalbox-runs.csv', [csv]);
+        if (place !== null) announce(`Saved ${plural(count, 'run')} to ${place}`);
+      })
       .catch(report('The runs were not exported'));
   };
   const step = (by: number) => () => {

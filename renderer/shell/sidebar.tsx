@@ -11,6 +11,7 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { IN_WINDOW } from '../api/host.ts';
 import { Keys } from '../commands/keys.tsx';
 import { Logo } from '../ui/logo.tsx';
 import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
@@ -56,13 +57,17 @@ export function Sidebar({ name, root, onOpen, onSheet }: SidebarProps): ReactNod
           <p className="font-medium">{name}</p>
           <p className="text-xs wrap-anywhere text-subtle">{root}</p>
         </div>
-        <MenuSeparator />
-        <MenuItem icon={FolderOpen} hint={<Keys of="openFolder" />} onSelect={() => onOpen('folder')}>
-          Open a folder…
-        </MenuItem>
-        <MenuItem icon={Play} onSelect={() => onOpen('demo')}>
-          Open the demo
-        </MenuItem>
+        {IN_WINDOW && (
+          <>
+            <MenuSeparator />
+            <MenuItem icon={FolderOpen} hint={<Keys of="openFolder" />} onSelect={() => onOpen('folder')}>
+              Open a folder…
+            </MenuItem>
+            <MenuItem icon={Play} onSelect={() => onOpen('demo')}>
+              Open the demo
+            </MenuItem>
+          </>
+        )}
       </Menu>
       <button
         type="button"

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allRuns, runsToCsv } from '../../main/desktop/export.ts';
+import { allRuns, runsToCsv } from '../../main/engine/run-export.ts';
 import { NO_PROGRESS } from '../../main/model/run.ts';
 
 const run = (more) => ({

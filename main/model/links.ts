@@ -1,4 +1,4 @@
-import { Refusal } from '../model/problem.ts';
+import { Refusal } from './problem.ts';
 
 /** The URL, if it is one for a browser. Any other scheme would start whichever program has claimed it. */
 export function webLink(text: string): string {

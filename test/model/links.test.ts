@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { webLink } from '../../main/desktop/links.ts';
+import { webLink } from '../../main/model/links.ts';
 
 test('a web link is passed on in its normal form', () => {
   expect(webLink('HTTPS://Example.test/a b')).toBe('https://example.test/a%20b');
