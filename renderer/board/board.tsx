@@ -17,7 +17,7 @@ import { useBoardKeys } from './use-board-keys.ts';
 import { useSelection } from './use-selection.ts';
 
 export function Board(): ReactNode {
-  const { screen, pane } = useRoute();
+  const { pane } = useRoute();
   const { pending, revision } = useItemActions();
   const [text, setText] = useState('');
   const [priority, setPriority] = useState<Filter['priority']>();
@@ -40,7 +40,7 @@ export function Board(): ReactNode {
   const all = useMemo(() => new Map(cards.map((card) => [card.id, card])), [cards]);
   const closed = showDone ? (done.data ?? []).filter(({ id }) => !all.has(id)) : [];
 
-  const filter: Filter = { text, priority, onlyNeedsYou: screen === 'needs-you' };
+  const filter: Filter = { text, priority };
   const shown = [...cards, ...closed].filter((card) => passes(card, filter));
   const columns = LANES.filter((lane) => lane !== 'done' || showDone).map((lane): Column => ({
     lane,
@@ -59,7 +59,7 @@ export function Board(): ReactNode {
     selection: useSelection(shown),
     opened: pane ? shown.find((card) => (pane.kind === 'run' ? card.run?.id : card.id) === pane.id) : undefined,
     revision: JSON.stringify([revision, filter]),
-    filtered: text !== '' || priority !== undefined || filter.onlyNeedsYou,
+    filtered: text !== '' || priority !== undefined,
     focus,
     onFocused: useCallback(() => setFocus(null), []),
     menuFor,

@@ -5,7 +5,6 @@ export interface Filter {
   text: string;
   /** Undefined is any priority, and null is none. */
   priority: number | null | undefined;
-  onlyNeedsYou: boolean;
 }
 
 export function hasWords(text: string, typed: string): boolean {
@@ -20,14 +19,6 @@ export function matchesText({ id, title, labels }: Card, typed: string): boolean
   return hasWords(`${formatId(id)} ${title} ${labels.join(' ')}`, typed);
 }
 
-export function needsYou({ lane }: Card): boolean {
-  return lane === 'needs_help' || lane === 'held' || lane === 'review';
-}
-
-export function passes(card: Card, { text, priority, onlyNeedsYou }: Filter): boolean {
-  return (
-    (!onlyNeedsYou || needsYou(card)) &&
-    (priority === undefined || card.priority === priority) &&
-    matchesText(card, text)
-  );
+export function passes(card: Card, { text, priority }: Filter): boolean {
+  return (priority === undefined || card.priority === priority) && matchesText(card, text);
 }

@@ -4,12 +4,11 @@ import type { Card } from '../../main/model/views.ts';
 import { usePriorities } from '../api/use-priorities.ts';
 import { Keys } from '../commands/keys.tsx';
 import { useCommands } from '../commands/use-commands.ts';
-import { navigate } from '../shell/route.ts';
-import { Button } from '../ui/button.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { SearchField } from '../ui/field.tsx';
 import { FilterMenu } from '../ui/menu.tsx';
-import { needsYou, type Filter } from './filter.ts';
+import type { Filter } from './filter.ts';
 import { priorityOptions } from './priority.tsx';
 
 interface ToolbarProps {
@@ -30,18 +29,10 @@ export function Toolbar({ cards, filter, showDone, onText, onPriority, onToggleD
     <div className="flex h-12 shrink-0 items-center gap-2 px-4 whitespace-nowrap">
       <h1 className="text-lg font-semibold">Board</h1>
       <span className="mr-2 text-sm text-subtle">{cards.length} open</span>
-      {/* A filter that is in effect stays in sight, however narrow the board. */}
-      <div className={classes('flex gap-0.5', !filter.onlyNeedsYou && '@max-3xl:hidden')}>
-        <Button variant="quiet" aria-pressed={!filter.onlyNeedsYou} onClick={() => navigate({ screen: 'board' })}>
-          All
-        </Button>
-        <Button variant="quiet" aria-pressed={filter.onlyNeedsYou} onClick={() => navigate({ screen: 'needs-you' })}>
-          Needs you <span className="font-normal text-subtle">{cards.filter(needsYou).length}</span>
-        </Button>
-      </div>
       <SearchField ref={input} label="Filter issues" value={filter.text} onChange={onText} className="ml-auto w-55">
         <Keys of="filter" />
       </SearchField>
+      {/* A filter that is in effect stays in sight, however narrow the board. */}
       <div className={classes('flex', filter.priority === undefined && '@max-3xl:hidden')}>
         <FilterMenu label="Priority" options={priorities} value={filter.priority} onChange={onPriority} />
       </div>
@@ -53,6 +44,7 @@ export function Toolbar({ cards, filter, showDone, onText, onPriority, onToggleD
           New issue
         </Button>
       </div>
+      <IconButton icon={Plus} label="New issue" className="@3xl:hidden" onClick={onNew} />
     </div>
   );
 }

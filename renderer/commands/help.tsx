@@ -6,7 +6,7 @@ import { COMMAND_IDS, COMMANDS, GROUPS } from './registry.ts';
 export function Help({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts" wide onClose={onClose}>
-      <div className="columns-3 gap-7 text-sm">
+      <div className="gap-7 text-sm sm:columns-3">
         {GROUPS.map((group) => (
           <section key={group} className="break-inside-avoid pb-3">
             <h3 className="py-1 font-medium text-subtle">{group}</h3>

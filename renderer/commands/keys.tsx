@@ -11,7 +11,7 @@ const NAMES: Record<string, string> = {
 
 function Key({ children }: { children: ReactNode }): ReactNode {
   return (
-    <kbd className="inline-block h-4.5 min-w-4.5 shrink-0 rounded-sm border border-line-strong px-1 text-center font-sans text-xs font-normal whitespace-nowrap text-muted">
+    <kbd className="inline-block h-4.5 min-w-4.5 shrink-0 rounded-sm border border-line-strong px-1 text-center font-sans text-xs font-normal whitespace-nowrap text-muted max-sm:hidden in-data-[variant=primary]:border-current/30 in-data-[variant=primary]:text-current">
       {children}
     </kbd>
   );
@@ -25,7 +25,7 @@ export function Keys({ of }: { of: CommandId }): ReactNode {
 
 export function Hint({ of, children }: { of: CommandId[]; children: ReactNode }): ReactNode {
   return (
-    <span className="flex items-center gap-1 text-subtle">
+    <span className="flex items-center gap-1 text-subtle max-sm:not-in-[button]:hidden">
       {of.map((id) => (
         <Keys key={id} of={id} />
       ))}

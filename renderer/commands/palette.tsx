@@ -23,7 +23,9 @@ const ORDER = ['General', ...GROUPS.filter((group) => group !== 'General')];
 
 export function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const [text, setText] = useState('');
-  const [available] = useState(() => COMMAND_IDS.filter((id) => !COMMANDS[id].motion && handlerOf(id)));
+  const [available] = useState(() =>
+    COMMAND_IDS.filter((id) => !COMMANDS[id].motion && !COMMANDS[id].approves && handlerOf(id)),
+  );
   const board = useQuery(queries.items.board.queryOptions());
   const commands = available.filter((id) => hasWords(COMMANDS[id].label, text));
   const cards = text.trim() === '' ? [] : (board.data ?? []).filter((card) => matchesText(card, text));

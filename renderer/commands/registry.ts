@@ -1,4 +1,4 @@
-export const GROUPS = ['Cards', 'Board', 'Run', 'Fleet', 'General'] as const;
+export const GROUPS = ['Cards', 'Decide', 'Board', 'Run', 'Fleet', 'General'] as const;
 
 export interface Command {
   group: (typeof GROUPS)[number];
@@ -7,25 +7,35 @@ export interface Command {
   keys: string[];
   /** It makes sense only as a key, so the palette leaves it out. A held key repeats it. */
   motion?: true;
+  /** Enter never approves, so the palette leaves it out. */
+  approves?: true;
 }
 
 const TABLE = {
-  down: { group: 'Cards', label: 'Next card or run', keys: ['j', 'ArrowDown'], motion: true },
-  up: { group: 'Cards', label: 'Previous card or run', keys: ['k', 'ArrowUp'], motion: true },
+  down: { group: 'Cards', label: 'Next card or row', keys: ['j', 'ArrowDown'], motion: true },
+  up: { group: 'Cards', label: 'Previous card or row', keys: ['k', 'ArrowUp'], motion: true },
   left: { group: 'Cards', label: 'Lane to the left', keys: ['h', 'ArrowLeft'], motion: true },
   right: { group: 'Cards', label: 'Lane to the right', keys: ['l', 'ArrowRight'], motion: true },
   select: { group: 'Cards', label: 'Select or deselect', keys: ['x'] },
   selectLane: { group: 'Cards', label: 'Select the whole lane', keys: ['Shift+x'] },
   showItem: { group: 'Cards', label: 'Show the issue', keys: ['i'] },
+  showRun: { group: 'Cards', label: 'Show the run', keys: ['v'] },
+  showEntry: { group: 'Cards', label: 'Open in the inbox', keys: ['g'] },
   mark: { group: 'Cards', label: 'Mark ready', keys: ['m'] },
   unmark: { group: 'Cards', label: 'Unmark', keys: ['u'] },
   earlier: { group: 'Cards', label: 'Move up the queue', keys: ['Shift+k', 'Shift+ArrowUp'] },
   later: { group: 'Cards', label: 'Move down the queue', keys: ['Shift+j', 'Shift+ArrowDown'] },
-  retry: { group: 'Cards', label: 'Retry', keys: ['r'] },
   kill: { group: 'Cards', label: 'Kill the run', keys: ['Delete', 'Backspace'] },
-  readyPull: { group: 'Cards', label: 'Mark the draft ready', keys: ['Shift+m'] },
-  closeItem: { group: 'Cards', label: 'Close the issue', keys: [] },
   cardMenu: { group: 'Cards', label: 'Open the card’s menu', keys: ['.'] },
+
+  approve: { group: 'Decide', label: 'Approve, or merge', keys: ['a'], approves: true },
+  mergeUnchecked: { group: 'Decide', label: 'Merge without checks', keys: ['Shift+a'], approves: true },
+  deny: { group: 'Decide', label: 'Deny', keys: ['Shift+d'] },
+  retry: { group: 'Decide', label: 'Retry', keys: ['r'] },
+  continue: { group: 'Decide', label: 'Continue with more', keys: ['Shift+r'] },
+  readyPull: { group: 'Decide', label: 'Mark the draft ready', keys: ['Shift+m'] },
+  closeItem: { group: 'Decide', label: 'Close the issue', keys: ['Shift+c'] },
+  closePull: { group: 'Decide', label: 'Close the pull request', keys: ['Shift+w'] },
 
   newIssue: { group: 'Board', label: 'New issue', keys: ['n'] },
   filter: { group: 'Board', label: 'Filter', keys: ['[Shift]+/'] },
@@ -45,7 +55,11 @@ const TABLE = {
   harness: { group: 'Fleet', label: 'Switch between replay and live', keys: [] },
 
   board: { group: 'General', label: 'Go to Board', keys: ['[Shift]+1'] },
-  runs: { group: 'General', label: 'Go to Runs', keys: ['[Shift]+2'] },
+  inbox: { group: 'General', label: 'Go to Inbox', keys: ['[Shift]+2'] },
+  runs: { group: 'General', label: 'Go to Runs', keys: ['[Shift]+3'] },
+  spend: { group: 'General', label: 'Go to Spend', keys: ['[Shift]+4'] },
+  audit: { group: 'General', label: 'Go to Audit', keys: ['[Shift]+5'] },
+  settings: { group: 'General', label: 'Go to Settings', keys: ['[Shift]+6'] },
   openFolder: { group: 'General', label: 'Open a folder', keys: ['$mod+o'] },
   openDemo: { group: 'General', label: 'Open the demo', keys: [] },
   palette: { group: 'General', label: 'Search and commands', keys: ['$mod+k'], motion: true },

@@ -80,7 +80,7 @@ export function Runs(): ReactNode {
           }}
         />
         <Button icon={Download} disabled={runs.length === 0} onClick={exportRuns}>
-          Export CSV
+          <span className="@max-lg:sr-only">Export CSV</span>
         </Button>
       </div>
       <div key={trail.length} className="flex min-h-0 flex-1 flex-col overflow-y-auto">

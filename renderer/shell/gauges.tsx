@@ -35,7 +35,7 @@ export function Slots({ used, max }: Overview['slots']): ReactNode {
   return (
     <Gauge label="Slots">
       {max <= MAX_PIPS && (
-        <span aria-hidden className="flex gap-0.5">
+        <span aria-hidden className="flex gap-0.5 max-sm:hidden">
           {Array.from({ length: max }, (_, slot) => (
             <span key={slot} className={classes('h-3 w-1.5 rounded-xs', slot < used ? 'bg-running' : 'bg-track')} />
           ))}
@@ -81,7 +81,7 @@ export function Sync({ at, stale }: Overview['sync']): ReactNode {
         'Not synced'
       ) : (
         <span>
-          {stale ? 'Stale, synced' : 'Synced'} <Age since={at} /> ago
+          <span className="max-sm:sr-only">{stale ? 'Stale, synced' : 'Synced'}</span> <Age since={at} /> ago
         </span>
       )}
     </button>

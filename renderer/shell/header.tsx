@@ -22,15 +22,13 @@ export function Header({ overview }: { overview: Overview | undefined }): ReactN
   const toggle = halted ? resume : pause;
   useCommands({ pause: toggle, stop: stopAll, sync });
   return (
-    <header className="flex h-12 shrink-0 items-center gap-2 pr-4 text-sm whitespace-nowrap text-muted">
-      <div className="flex h-full min-w-0 flex-1 items-center overflow-hidden">
-        <Boundary>{overview && <Readings overview={overview} />}</Boundary>
-      </div>
-      <Button icon={halted ? Play : Pause} onClick={toggle}>
+    <header className="grid shrink-0 grid-cols-[auto_minmax(0,1fr)_auto_auto] grid-rows-[3rem] items-center pr-2 text-sm whitespace-nowrap text-muted sm:pr-4">
+      <Boundary>{overview && <Readings overview={overview} />}</Boundary>
+      <Button className="col-start-3 row-start-1 mr-2 sm:ml-2" icon={halted ? Play : Pause} onClick={toggle}>
         {halted ? 'Resume' : 'Pause'}
       </Button>
       {/* An open dialog turns the page's pointer events off, and this must still be one click. */}
-      <Button variant="stop" className="pointer-events-auto" onClick={stopAll}>
+      <Button variant="stop" className="pointer-events-auto col-start-4 row-start-1" onClick={stopAll}>
         <Square className="size-2.5 fill-current" />
         Stop all
       </Button>
@@ -38,26 +36,35 @@ export function Header({ overview }: { overview: Overview | undefined }): ReactN
   );
 }
 
+/** In a narrow page the figures go on a second row. */
 function Readings({ overview }: { overview: Overview }): ReactNode {
   const { dispatch, needsYou } = overview;
   return (
     <>
-      <Gauge label="Dispatch" terse>
-        <Pill {...DISPATCH[dispatch]} />
-      </Gauge>
-      <Gauge label="Harness" terse>
-        <HarnessSwitch harness={overview.harness} pinned={overview.harnessPinned} />
-      </Gauge>
-      <Slots {...overview.slots} />
-      <Spend overview={overview} />
-      <Sync {...overview.sync} />
-      <a href={hrefOf({ screen: 'needs-you', pane: null })} draggable={false} className="ml-auto rounded-full">
-        {needsYou > 0 ? (
-          <Pill tone="attention" icon={TriangleAlert} word={`${needsYou} ${needsYou === 1 ? 'needs' : 'need'} you`} />
-        ) : (
-          <span className="px-2 text-subtle">0 need you</span>
-        )}
-      </a>
+      <div className="flex max-lg:*:last:border-0">
+        <Gauge label="Dispatch" terse>
+          <Pill {...DISPATCH[dispatch]} />
+        </Gauge>
+        <Gauge label="Harness" terse>
+          <HarnessSwitch harness={overview.harness} pinned={overview.harnessPinned} />
+        </Gauge>
+      </div>
+      <div className="flex h-full min-w-0 items-center overflow-hidden max-lg:col-span-full max-lg:row-start-2 max-lg:h-10">
+        <Slots {...overview.slots} />
+        <Spend overview={overview} />
+        <Sync {...overview.sync} />
+        <a
+          href={hrefOf({ screen: 'inbox', pane: null })}
+          draggable={false}
+          className="ml-auto rounded-full max-sm:hidden"
+        >
+          {needsYou > 0 ? (
+            <Pill tone="attention" icon={TriangleAlert} word={`${needsYou} ${needsYou === 1 ? 'needs' : 'need'} you`} />
+          ) : (
+            <span className="px-2 text-subtle">0 need you</span>
+          )}
+        </a>
+      </div>
     </>
   );
 }

@@ -18,19 +18,22 @@ import { Boundary } from '../ui/states.tsx';
 import type { Source } from '../welcome/welcome.tsx';
 import { Banners } from './banners.tsx';
 import { Header } from './header.tsx';
-import { closePane, navigate, useRoute } from './route.ts';
+import { closePane, navigate, useRoute, type Route } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 import { Split } from './split.tsx';
 
 const SCREENS = {
   board: Board,
-  'needs-you': Board,
   inbox: Inbox,
   runs: Runs,
   spend: Spend,
   audit: Audit,
   settings: Settings,
 };
+
+function goTo(screen: Route['screen']): () => void {
+  return () => navigate({ screen, pane: null });
+}
 
 export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source: Source) => void }): ReactNode {
   const subscription = useChanges();
@@ -43,18 +46,22 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
     document.title = `${name} · Signalbox`;
   }, [name]);
   useCommands({
-    board: () => navigate({ screen: 'board', pane: null }),
-    runs: () => navigate({ screen: 'runs', pane: null }),
+    board: goTo('board'),
+    inbox: goTo('inbox'),
+    runs: goTo('runs'),
+    spend: goTo('spend'),
+    audit: goTo('audit'),
+    settings: goTo('settings'),
     palette: () => setSheet('palette'),
     help: () => setSheet('help'),
     close: pane !== null && closePane,
   });
   return (
-    <>
-      <Sidebar name={name} root={root} onOpen={onOpen} onSheet={setSheet} />
-      <div className="flex min-w-0 flex-1 flex-col">
+    <div className="flex min-w-0 flex-1 max-sm:flex-col-reverse">
+      <Sidebar name={name} root={root} waiting={overview.data?.needsYou ?? 0} onOpen={onOpen} onSheet={setSheet} />
+      <div className="flex min-h-0 min-w-0 flex-1 flex-col">
         <Header overview={overview.data} />
-        <main className="flex min-h-0 flex-1 flex-col overflow-hidden rounded-tl-lg border-t border-l bg-canvas">
+        <main className="flex min-h-0 flex-1 flex-col overflow-hidden border-t bg-canvas sm:rounded-tl-lg sm:border-l">
           <Boundary>
             <Banners overview={overview} subscription={subscription} />
             <ItemActionsProvider>
@@ -75,6 +82,6 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
       </div>
       {sheet === 'palette' && <Palette onClose={() => setSheet(null)} />}
       {sheet === 'help' && <Help onClose={() => setSheet(null)} />}
-    </>
+    </div>
   );
 }

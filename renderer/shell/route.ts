@@ -1,36 +1,40 @@
 import { useMemo, useSyncExternalStore } from 'react';
 import type { Card } from '../../main/model/views.ts';
 
-const SCREENS = ['board', 'needs-you', 'inbox', 'runs', 'spend', 'audit', 'settings'] as const;
+const SCREENS = ['board', 'inbox', 'runs', 'spend', 'audit', 'settings'] as const;
 export const RUN_TABS = ['transcript', 'changes', 'attempts', 'prompt', 'raw'] as const;
 export type RunTab = (typeof RUN_TABS)[number];
 
 export type Pane = { kind: 'item'; id: string } | { kind: 'run'; id: string; tab: RunTab };
 
-/** `#/board`, `#/board/item/12`, `#/runs/run/r7/changes`. */
+/** `#/board`, `#/board/item/12`, `#/runs/run/r7/changes`, `#/inbox/item-12`, `#/inbox/item-12/run/r7/raw`. */
 export interface Route {
   screen: (typeof SCREENS)[number];
+  /** The key of the inbox's selected entry. */
+  entry?: string | undefined;
   pane: Pane | null;
 }
 
 function parseRoute(hash: string): Route {
-  const [, name, kind, id, tab] = hash.split('/');
+  const [, name, ...rest] = hash.split('/');
   const screen = SCREENS.find((known) => known === name) ?? 'board';
-  if (id && kind === 'item') return { screen, pane: { kind, id } };
-  if (id && kind === 'run')
-    return {
-      screen,
-      pane: runPane(
-        id,
-        RUN_TABS.find((known) => known === tab),
-      ),
-    };
-  return { screen, pane: null };
+  const entry = screen === 'inbox' && rest[0]?.includes('-') ? rest.shift() : undefined;
+  return { screen, entry, pane: parsePane(rest) };
 }
 
-export function hrefOf({ screen, pane }: Route): string {
-  if (pane === null) return `#/${screen}`;
-  return `#/${screen}/${pane.kind}/${pane.id}${pane.kind === 'run' ? `/${pane.tab}` : ''}`;
+function parsePane([kind, id, name]: string[]): Pane | null {
+  const tab = RUN_TABS.find((known) => known === name);
+  if (id && kind === 'item') return { kind, id };
+  return id && kind === 'run' ? runPane(id, tab) : null;
+}
+
+export function hrefOf({ screen, entry, pane }: Route): string {
+  const parts = [screen, screen === 'inbox' && entry, pane?.kind, pane?.id, pane?.kind === 'run' && pane.tab];
+  return `#/${parts.filter(Boolean).join('/')}`;
+}
+
+export function inboxRoute(item: string): Route {
+  return { screen: 'inbox', entry: `item-${item}`, pane: null };
 }
 
 export function runPane(id: string, tab: RunTab = 'transcript'): Pane {
@@ -44,6 +48,11 @@ export function paneOf({ id, lane, run }: Card): Pane {
 
 export function navigate(change: Partial<Route>): void {
   location.hash = hrefOf({ ...parseRoute(location.hash), ...change });
+}
+
+/** Navigates without leaving a step for Back to return to. */
+export function redirect(change: Partial<Route>): void {
+  location.replace(hrefOf({ ...parseRoute(location.hash), ...change }));
 }
 
 export function closePane(): void {

@@ -1,9 +1,10 @@
 import { useState, type PointerEvent, type ReactNode } from 'react';
+import { classes } from '../ui/classes.ts';
 
 const SHARE = { min: 40, initial: 54, max: 70 };
 const KEY_STEPS: Record<string, number> = { ArrowLeft: 2, ArrowRight: -2 };
 
-/** A screen, and beside it a pane whose width the operator can drag. */
+/** A screen, and beside it a pane whose width the operator can drag. In a narrow page the pane covers the screen. */
 export function Split({ pane, children }: { pane: ReactNode; children: ReactNode }): ReactNode {
   const [share, setShare] = useState(SHARE.initial);
   const resize = (next: number): void => setShare(Math.min(SHARE.max, Math.max(SHARE.min, next)));
@@ -13,7 +14,9 @@ export function Split({ pane, children }: { pane: ReactNode; children: ReactNode
   };
   return (
     <div className="flex min-h-0 flex-1">
-      <div className="@container flex min-w-0 flex-1 flex-col">{children}</div>
+      <div className={classes('@container flex min-w-0 flex-1 flex-col', Boolean(pane) && 'max-md:hidden')}>
+        {children}
+      </div>
       {pane && (
         <>
           <div
@@ -30,14 +33,14 @@ export function Split({ pane, children }: { pane: ReactNode; children: ReactNode
             onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
             onPointerMove={follow}
             onKeyDown={(event) => resize(share + (KEY_STEPS[event.key] ?? 0))}
-            className="z-10 -mx-1 flex w-2 cursor-col-resize items-center justify-center select-none"
+            className="z-10 -mx-1 flex w-2 cursor-col-resize items-center justify-center select-none max-md:hidden"
           >
             <span className="h-8 w-1 rounded-full bg-edge" />
           </div>
           <div
             data-pane
             style={{ width: `${share}%` }}
-            className="@container flex min-w-110 flex-col border-l border-line-strong bg-inset"
+            className="@container flex min-w-full flex-col border-line-strong bg-inset md:min-w-110 md:border-l"
           >
             {pane}
           </div>

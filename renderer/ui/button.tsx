@@ -18,9 +18,10 @@ export function Button({ variant = 'plain', icon: Icon, className, children, ...
   return (
     <button
       type="button"
+      data-variant={variant}
       className={classes(
-        'inline-flex h-7 shrink-0 items-center justify-center gap-1.5 rounded-md text-sm font-medium whitespace-nowrap disabled:opacity-50',
-        children === undefined ? 'w-7' : 'px-2.5',
+        'inline-flex h-7 shrink-0 items-center justify-center gap-1.5 rounded-md text-sm font-medium whitespace-nowrap disabled:opacity-50 max-sm:min-h-10',
+        children === undefined ? 'w-7 max-sm:w-10' : 'px-2.5',
         VARIANTS[variant],
         className,
       )}

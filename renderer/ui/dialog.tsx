@@ -26,7 +26,7 @@ export function Modal({ onClose, children, wide = false, sticky = false }: Modal
             if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
           }}
           className={classes(
-            'fixed top-[12vh] left-1/2 z-50 flex max-h-[80vh] -translate-x-1/2 flex-col rounded-lg border border-line-strong bg-card shadow-lift outline-none',
+            'fixed top-[12vh] left-1/2 z-50 flex max-h-[80dvh] max-w-[calc(100vw-1rem)] -translate-x-1/2 flex-col rounded-lg border border-line-strong bg-card shadow-lift outline-none',
             wide ? 'w-190' : 'w-130',
           )}
         >

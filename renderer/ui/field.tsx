@@ -29,7 +29,7 @@ export function SearchField(props: SearchFieldProps): ReactNode {
   return (
     <div
       className={classes(
-        'flex h-7 min-w-24 items-center gap-2 rounded-md border border-line-strong pr-1 pl-2 text-subtle focus-within:border-ring',
+        'flex h-7 min-w-24 items-center gap-2 rounded-md border border-line-strong pr-1 pl-2 text-subtle focus-within:border-ring max-sm:h-10',
         className,
       )}
     >

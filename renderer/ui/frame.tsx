@@ -17,7 +17,7 @@ export function PaneHeader(props: { id: string; title?: string | undefined; chil
 
 export function Footer({ children }: { children: ReactNode }): ReactNode {
   return (
-    <div className="flex h-9 shrink-0 items-center gap-4 overflow-hidden border-t px-4 text-sm whitespace-nowrap text-muted">
+    <div className="flex h-9 shrink-0 items-center gap-4 overflow-hidden border-t px-4 text-sm whitespace-nowrap text-muted max-sm:h-11">
       {children}
     </div>
   );

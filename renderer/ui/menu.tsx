@@ -5,7 +5,7 @@ import { Button } from './button.tsx';
 
 const PANEL = 'z-50 min-w-44 rounded-lg border border-line-strong bg-card p-1 shadow-lift outline-none';
 const ROW =
-  'flex h-7 items-center gap-2 rounded-sm px-2 outline-none select-none data-highlighted:bg-active [&>svg]:text-subtle';
+  'flex h-7 items-center gap-2 rounded-sm px-2 outline-none select-none data-highlighted:bg-active max-sm:h-11 [&>svg]:text-subtle';
 
 interface MenuProps {
   trigger: ReactNode;

@@ -36,7 +36,10 @@ export function report(title: string): (error: unknown) => void {
 
 export function Toasts(): ReactNode {
   return (
-    <div aria-live="polite" className="fixed right-4 bottom-12 z-60 flex w-96 flex-col gap-2">
+    <div
+      aria-live="polite"
+      className="fixed right-4 bottom-20 z-60 flex w-96 max-w-[calc(100vw-2rem)] flex-col gap-2 max-sm:bottom-48"
+    >
       {useSyncExternalStore(toasts.subscribe, toasts.get).map((toast) => (
         <div
           key={toast.title}
