@@ -1,0 +1,27 @@
+export const REDACTED = '[redacted]';
+
+const SECRET_NAME = /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(^|_|API)KEY($|_)/i;
+const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL)$/i;
+const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^\s/:@]*:([^\s/@]+)@/i;
+/** Blanking these would spoil ordinary text: anything short, a number, a plain word, the frame of a key file. */
+const TOO_COMMON = /^(.{0,7}|\d+|[a-z]{0,15}|-----.*)$/;
+
+/** The values of the variables that are named like secrets, and passwords in URLs. Longest first, a line each. */
+export function knownSecrets(env: Record<string, string | undefined>): string[] {
+  const values = Object.entries(env).flatMap(([name, value = '']) => [
+    ...(SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name) ? value.split('\n') : []),
+    URL_PASSWORD.exec(value)?.[1] ?? '',
+  ]);
+  const secrets = values.map((value) => value.trim()).filter((value) => !TOO_COMMON.test(value));
+  const asInJson = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
+  return [...new Set([...secrets, ...asInJson])].sort((a, b) => b.length - a.length);
+}
+
+export function redact(text: string, secrets: string[]): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+}
+
+export function redactor(env: Record<string, string | undefined>): (text: string) => string {
+  const secrets = knownSecrets(env);
+  return (text) => redact(text, secrets);
+}
