@@ -1,3 +1,91 @@
+import type { Harness, Run } from '../model/run.ts';
+import type { SpendFacts } from '../model/spend.ts';
+import { END_DAY } from './schema/spend.ts';
 import { Table } from './table.ts';
 
-export class SpendTable extends Table {}
+export interface SpendQuery {
+  harness: Harness;
+  /** UTC days, counted from 1970. */
+  firstDay: number;
+  today: number;
+  /** How many of the dearest items to name. Null names them all. */
+  items: number | null;
+  /** Live runs, whose keepers may have measured more than the store holds. */
+  live: Run[];
+}
+
+// One statement, so that every part is of one instant although no lock is held.
+const FACTS = `
+  WITH
+  query AS MATERIALIZED (SELECT ? AS harness, ? AS first_day, ? AS today, ? AS live),
+  facts AS MATERIALIZED (
+    SELECT runs.id, min(${END_DAY}, today) AS day, runs.tracker, item, outcome,
+           runs.data ->> 'purpose' AS purpose, runs.data ->> 'pull' AS pull, pulls.state,
+           runs.data ->> '$.route.runner' AS runner, runs.data ->> '$.route.model' AS model,
+           runs.data ->> 'complexity' AS complexity, runs.data ->> 'billing' IS 'subscription' AS subscribed,
+           iif(outcome IS NULL, ifnull(live ->> format('$.r%d.cost', runs.id), cost), cost) AS cost,
+           iif(outcome IS NULL, ifnull(live ->> format('$.r%d.unmetered', runs.id), unmetered), unmetered) AS unmetered
+    FROM query CROSS JOIN runs INDEXED BY runs_for_spend
+    LEFT JOIN pulls INDEXED BY pulls_for_spend ON pulls.tracker = runs.tracker AND pulls.id = runs.data ->> 'pull'
+    WHERE ${END_DAY} >= first_day AND runs.harness = query.harness
+  ),
+  items AS MATERIALIZED (
+    SELECT tracker, item, max(id) AS latest, sum(cost) AS micros, count(*) AS runs, total(unmetered) AS unmetered,
+           count(DISTINCT pull) FILTER (WHERE state = 'merged') AS merged
+    FROM facts GROUP BY tracker, item
+  )
+  SELECT 'cells' AS part, json_object(
+      'day', day, 'runner', runner, 'model', model, 'complexity', complexity, 'purpose', purpose, 'outcome', outcome,
+      'state', state, 'micros', ifnull(sum(cost), 0), 'runs', count(*), 'unmeteredRuns', total(unmetered),
+      'subscriptionRuns', sum(subscribed)) AS data
+    FROM facts GROUP BY day, runner, model, complexity, purpose, outcome, state
+  UNION ALL
+  SELECT 'pulls', json_object('tracker', tracker, 'state', state, 'routes', json(routes), 'count', count(*))
+    FROM (
+      SELECT tracker, state,
+             json_group_array(DISTINCT json_object('runner', runner, 'model', model, 'complexity', complexity)) AS routes
+      FROM facts WHERE state IS NOT NULL GROUP BY tracker, pull
+    ) GROUP BY tracker, state, routes
+  UNION ALL
+  SELECT 'items', json_object(
+      'tracker', top.tracker, 'item', top.item, 'title', runs.title, 'latestRun', 'r' || latest,
+      'purpose', runs.data ->> 'purpose', 'outcome', runs.outcome, 'state', pulls.state,
+      'micros', ifnull(micros, 0), 'runs', top.runs, 'unmeteredRuns', top.unmetered, 'mergedPrs', merged)
+    FROM (SELECT * FROM items ORDER BY micros DESC, latest DESC LIMIT ?) AS top
+    CROSS JOIN runs ON runs.id = latest
+    LEFT JOIN pulls ON pulls.tracker = runs.tracker AND pulls.id = runs.data ->> 'pull'
+  UNION ALL
+  SELECT 'counts', json_object(
+      'items', (SELECT count(*) FROM items),
+      'leftOut', (
+        SELECT count(*) FROM query CROSS JOIN runs INDEXED BY runs_for_spend
+        WHERE ${END_DAY} >= first_day AND runs.harness != query.harness))`;
+
+const REVISION = `
+  SELECT concat_ws(' ',
+    (SELECT max(id) FROM runs),
+    (SELECT max(ended_at) FROM runs),
+    (SELECT group_concat(concat_ws(':', id, cost, unmetered)) FROM runs INDEXED BY runs_by_end WHERE ended_at IS NULL),
+    (SELECT group_concat(rowid) FROM pulls INDEXED BY pulls_by_state WHERE tracker = ? AND state = 'open')
+  ) AS revision`;
+
+/** Reads the runs and pull requests for the report. It has no rows of its own. */
+export class SpendTable extends Table {
+  facts({ harness, firstDay, today, items, live }: SpendQuery): SpendFacts {
+    const measured = live.map(({ id, progress: { costMicros, unmetered, undercounted } }) => [
+      id,
+      { cost: costMicros, unmetered: unmetered || undercounted },
+    ]);
+    const values = [harness, firstDay, today, JSON.stringify(Object.fromEntries(measured)), items ?? -1];
+    const rows = this.db.rows<{ part: string; data: string }>(FACTS, ...values);
+    const part = <Row>(name: string): Row[] =>
+      rows.filter((row) => row.part === name).map(({ data }) => JSON.parse(data) as Row);
+    const [counts = { items: 0, leftOut: 0 }] = part<SpendFacts['counts']>('counts');
+    return { cells: part('cells'), pulls: part('pulls'), items: part('items'), counts };
+  }
+
+  /** Changes when a run starts, spends or ends, or a pull request's state changes. It reads no history. */
+  revision(tracker: string | null): string {
+    return this.db.rows<{ revision: string }>(REVISION, tracker)[0]?.revision ?? '';
+  }
+}
