@@ -28,7 +28,6 @@ export function isReserved(key: string): boolean {
 export function refuseMissingProtections(config: Config): void {
   const switchedOn = {
     'sandbox.enabled': config.sandbox.enabled,
-    'approval.threshold_usd': config.approval.threshold_usd !== undefined,
     'review.adversarial': config.review.adversarial,
     'security.blocked_patterns': config.security.blocked_patterns.length > 0,
   };

@@ -19,7 +19,7 @@ export async function advanceItem(project: Project, keepers: Keepers, tracker: s
   const latest = store.runs.latestOfItem(tracker, item);
   if (latest && latest.phase !== 'ended') return advanceRun(project, keepers, latest);
 
-  const awaited = store.queueNotes.all(tracker).get(item)?.retry?.continues;
+  const awaited = store.queueNotes.get(tracker, item).retry?.continues;
   for (const run of store.runs.ofItem(tracker, item)) {
     if (run.pruneAt !== null && run.pruneAt <= clock() && run.id !== awaited) await retireWorktree(project, run);
   }

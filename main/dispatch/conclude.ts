@@ -43,7 +43,7 @@ function endUnchanged(project: Project, run: Run, caveats: string | null): void 
         { kind: 'close', reason: 'completed' },
         { kind: 'stage', stage: 'unmarked' },
       ];
-  const writes = [noChangesComment(run, asking, caveats), ...rest];
+  const writes = [noChangesComment(run, asking, caveats, run.progress.report), ...rest];
   endRun(project, run.id, ({ cancellation }) =>
     cancellation ? null : { outcome: 'no_changes', reason: null, detail: caveats, writes, keep: caveats !== null },
   );

@@ -1,5 +1,8 @@
+import type { Candidate } from '../governance/approval.ts';
 import type { KnownItem, KnownPull } from '../model/item.ts';
+import { applyChange, moveToStage } from '../model/labels.ts';
 import { inQueueOrder, type ItemFacts, type Standing, standingOf } from '../model/queue.ts';
+import type { Order } from '../model/run.ts';
 import type { Context } from './project.ts';
 
 export type Placed = ItemFacts & Standing;
@@ -20,8 +23,11 @@ export function placeItems(
   const placed = items.map((item): Placed => {
     const openPull = pulls.get(item.id) ?? null;
     const pending = writes.get(item.id) ?? [];
+    // A hold that has been decided is not asked again while its label is on its way off.
+    const lift = pending.find(({ write, refused }) => write.kind === 'stage' && write.lifts && !refused)?.write;
+    const change = lift?.kind === 'stage' && moveToStage(item.labels, lift.stage, config.labels);
     const facts: ItemFacts = {
-      item,
+      item: change ? { ...item, labels: applyChange(item.labels, change) } : item,
       latestRun: store.runs.latestOfItem(tracker.key, item.id),
       openPull,
       check: openPull && store.checks.ofCommit(openPull.headSha),
@@ -41,4 +47,10 @@ export function placeOpenItems(context: Context, known = context.store.items.all
     known.filter((item) => item.state === 'open'),
     known,
   );
+}
+
+/** Its author is taken for a writer: that is looked up only when it is about to be held or started. */
+export function candidateOf({ store, tracker }: Context, { item, latestRun, note }: Placed, order: Order): Candidate {
+  const spentMicros = latestRun ? store.runs.spendOnItem(tracker.key, item.id, 'live').committedMicros : 0;
+  return { order, text: item, outsider: null, grant: note.grant, spentMicros };
 }

@@ -31,7 +31,7 @@ export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
   store.settings.set('pause', { by: 'fault', problem: { message, fix: RESUME } });
   for (const run of earlier.filter(({ id, tracker, item }) => store.runs.latestOfItem(tracker, item)?.id === id)) {
     store.outbox.add(run.tracker, run.item, { kind: 'stage', stage: 'queued', onlyFrom: 'failed' });
-    if (!store.queueNotes.all(run.tracker).get(run.item)?.retry) store.queueNotes.keepChoices(run);
+    if (!store.queueNotes.get(run.tracker, run.item).retry) store.queueNotes.keepChoices(run);
   }
   return true;
 }

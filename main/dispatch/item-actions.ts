@@ -71,11 +71,11 @@ export async function queueItem(
 
   // Noted before the label, since a driver may start the item the moment it is ready.
   const continues = mode === 'continue' ? (kept?.id ?? null) : null;
-  store.queueNotes.setRetry(tracker.key, id, { continues, choices: mergeChoices(choices) });
+  store.queueNotes.amend(tracker.key, id, { retry: { continues, choices: mergeChoices(choices) } });
   try {
     await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'queued', config.labels));
   } catch (error) {
-    store.queueNotes.amend(tracker.key, id, { retry: null });
+    store.queueNotes.amend(tracker.key, id, { retry: undefined });
     throw error;
   }
 }

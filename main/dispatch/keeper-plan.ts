@@ -6,7 +6,7 @@ import type { Plan } from '../keeper/plan.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import type { Context } from './project.ts';
 
-type Job = Pick<Plan, 'cwd' | 'caps' | 'passEnv' | 'agent'> & {
+type Job = Pick<Plan, 'cwd' | 'caps' | 'breaker' | 'passEnv' | 'agent'> & {
   id: string;
   item: string;
   purpose: string;
@@ -14,7 +14,7 @@ type Job = Pick<Plan, 'cwd' | 'caps' | 'passEnv' | 'agent'> & {
 };
 
 export async function planFor({ config, store }: Context, job: Job): Promise<Plan> {
-  const { id, item, purpose, cwd, caps, passEnv, agent } = job;
+  const { id, item, purpose, cwd, caps, breaker, passEnv, agent } = job;
   return {
     format: 1,
     marker: runMarker(store.dir, id),
@@ -23,6 +23,7 @@ export async function planFor({ config, store }: Context, job: Job): Promise<Pla
     graceMs: config.agent.stop_grace_seconds * SECOND,
     silenceMs: config.agent.no_output_minutes * MINUTE,
     caps,
+    breaker,
     passEnv,
     setEnv: {
       SIGNALBOX_RUN_ID: id,

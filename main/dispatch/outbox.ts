@@ -1,7 +1,9 @@
+import { SIGNALBOX } from '../model/audit.ts';
 import { inStage, moveToStage, pullLabels, sameLabel } from '../model/labels.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
+import { redactor } from '../model/secrets.ts';
 import { backoff, MINUTE, SECOND } from '../model/time.ts';
-import type { Write } from '../model/writes.ts';
+import { describeWrite, type Write } from '../model/writes.ts';
 import type { PendingWrite } from '../store/outbox.ts';
 import type { Context } from './project.ts';
 import { refreshPull } from './pulls.ts';
@@ -26,7 +28,11 @@ async function deliverWrites(context: Context, item: string): Promise<void> {
     } catch (error) {
       const isFinal = error instanceof TrackerError && error.fault === 'rejected';
       const retryAt = isFinal ? null : clock() + backoff(next.failures + 1, 2 * SECOND, 2 * MINUTE);
-      store.outbox.fail(next.id, describeProblem(problemOf(error)), retryAt);
+      const why = describeProblem(problemOf(error));
+      store.transaction(() => {
+        store.outbox.fail(next.id, why, retryAt);
+        if (isFinal) context.record(SIGNALBOX, 'write.refused', { item, what: describeWrite(next.write), why });
+      });
     }
   }
 }
@@ -43,11 +49,11 @@ async function send(context: Context, id: string, write: Write): Promise<void> {
       if (!item || (write.onlyFrom && !inStage(item.labels, write.onlyFrom, config.labels))) return;
       if (item.state === 'closed') return tracker.relabel(id, moveToStage(item.labels, 'unmarked', config.labels));
       // A hold that a person has put on meanwhile is theirs to lift.
-      const labels = item.labels.filter((label) => !sameLabel(label, config.labels.needs_approval));
+      const labels = item.labels.filter((label) => write.lifts || !sameLabel(label, config.labels.needs_approval));
       return tracker.relabel(id, moveToStage(labels, write.stage, config.labels));
     }
     case 'comment':
-      return tracker.commentOnce(id, write.body, write.marker);
+      return tracker.commentOnce(id, redactor(context.env)(write.body), write.marker);
     case 'close':
       // An item that a person has closed keeps their reason.
       return (await tracker.get(id))?.state === 'open' ? tracker.close(id, write.reason) : undefined;

@@ -40,14 +40,21 @@ export function rescueComment(run: Run, pull: string): Write {
   return comment(run, { kind: 'rescued', pull: formatId(pull) });
 }
 
-export function noChangesComment(run: Run, asking: boolean, caveats: string | null): Write {
-  return comment(run, { kind: 'no_changes', asking, caveats: quoted(caveats) });
+export function noChangesComment(run: Run, asking: boolean, caveats: string | null, report: string): Write {
+  return comment(
+    { ...run, progress: { ...run.progress, report } },
+    { kind: 'no_changes', asking, caveats: quoted(caveats) },
+  );
 }
 
 function comment(run: Run, values: object): Write {
   // The folder's name tells this run from one with the same id on another machine.
   const marker = `${OWN_COMMENT}${basename(run.folder)} -->`;
   const body = renderFile(builtIn('comment'), { ...sharedValues(run, run.progress.report), id: run.item, ...values });
+  return markedComment(body, marker);
+}
+
+export function markedComment(body: string, marker: string): Write {
   return { kind: 'comment', body: `${body.trim()}\n\n${marker}`, marker };
 }
 

@@ -1,13 +1,15 @@
-import type { Ledger } from '../governance/admission.ts';
+import type { Ledger, Wait } from '../governance/admission.ts';
+import { SIGNALBOX } from '../model/audit.ts';
 import { formatId } from '../model/ids.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Harness, Order } from '../model/run.ts';
 import { replayObstacle } from './agent-plan.ts';
 import { type Placed, placeOpenItems } from './facts.ts';
 import { pauseIfProgramMissing } from './faults.ts';
+import { budgetComment } from './hold-posts.ts';
 import { makeOrder } from './order.ts';
 import type { Context } from './project.ts';
-import type { Round, Wait } from './start.ts';
+import type { Round } from './start.ts';
 import { placeAfresh, refreshItem, rememberPull } from './sync.ts';
 
 /** `wait` is null for an item that would start now. `refusal` is a route or a cap of its own that cannot work. */
@@ -29,6 +31,7 @@ export function* foreseeQueue(
     ledger = {
       ...ledger,
       slotsUsed: ledger.slotsUsed + 1,
+      openPulls: ledger.openPulls + 1,
       todayMicros: ledger.todayMicros + reserved,
       weekMicros: ledger.weekMicros + reserved,
     };
@@ -36,14 +39,14 @@ export function* foreseeQueue(
 }
 
 /**
- * Starts items from the top of the queue while there is room, and `wanted` says so. An item that is refused for a
+ * Starts or holds items from the top of the queue while there is room, and `wanted` says so. An item that is refused for a
  * reason of its own does not hold up those behind it; the first such refusal is returned.
  */
 export async function startQueue(
   round: Round,
   harness: Harness,
   wanted: () => boolean,
-  started: () => void,
+  taken: () => void,
 ): Promise<Refusal | null> {
   const { context } = round;
   let ledger = round.ledger();
@@ -52,17 +55,53 @@ export async function startQueue(
   if (!hasRoom()) return null;
 
   const obstacle = round.obstacle();
-  for (const placed of placeOpenItems(context).filter(({ eligible }) => eligible)) {
+  const queue = placeOpenItems(context).filter(({ lane }) => lane === 'queued');
+  // Only the first in line is told, or a full day would put a comment on every ready item.
+  let isAnyTold = queue.some(({ note }) => note.toldOfBudget);
+  for (const placed of queue.filter(({ eligible }) => eligible)) {
     const prospect = await priced(context, foreseeItem(round, placed, harness, ledger, obstacle));
     if ('refusal' in prospect) firstRefusal ??= prospect.refusal;
-    if ('refusal' in prospect || prospect.wait) continue;
+    if ('refusal' in prospect) continue;
+    const { order, wait } = prospect;
+    if (wait?.kind === 'budget' && !isAnyTold) tellOfBudget(context, placed, wait.text);
+    isAnyTold ||= wait?.kind === 'budget';
+    if (wait && wait.kind !== 'approval') continue;
     const how = { named: false, reread: () => reread(context, placed) };
-    const result = await pauseIfProgramMissing(context, prospect.order, () => round.start(placed, prospect.order, how));
-    if ('run' in result) started();
+    const result = wait
+      ? { wait: await round.hold(placed, order, how) }
+      : await pauseIfProgramMissing(context, order, () => round.start(placed, order, how));
+    if ('run' in result || result.wait?.kind === 'held') taken();
     ledger = round.ledger();
     if (!hasRoom()) break;
   }
   return firstRefusal;
+}
+
+/**
+ * Holds what will need an approval, without waiting for its turn, so that the question is asked while someone is there
+ * to answer. `writers` are the authors known to have write access; a start looks that up again.
+ */
+export async function screenQueue(round: Round, harness: Harness, writers: Set<string>): Promise<void> {
+  const { context } = round;
+  const ledger = round.ledger();
+  if (ledger.stopped || ledger.paused) return;
+  for (const placed of placeOpenItems(context).filter(({ eligible }) => eligible)) {
+    const prospect = foreseeItem(round, placed, harness, ledger, null);
+    if ('refusal' in prospect || prospect.wait?.kind === 'replay') continue;
+    const { item, note } = placed;
+    const isUnknown = !writers.has(item.author) && !note.grant?.causes.includes('author');
+    if (isUnknown && (await round.outsiderOf(placed)) === null) writers.add(item.author);
+    if (prospect.wait?.kind === 'approval' || (isUnknown && !writers.has(item.author)))
+      await round.hold(placed, prospect.order, { named: false, reread: () => reread(context, placed) });
+  }
+}
+
+function tellOfBudget({ store, tracker, record }: Context, { item }: Placed, why: string): void {
+  store.transaction(() => {
+    store.queueNotes.amend(tracker.key, item.id, { toldOfBudget: true });
+    store.outbox.add(tracker.key, item.id, budgetComment(why));
+    record(SIGNALBOX, 'item.over_budget', { item: item.id, why });
+  });
 }
 
 function foreseeItem(round: Round, placed: Placed, harness: Harness, ledger: Ledger, obstacle: Wait | null): Prospect {
@@ -71,7 +110,7 @@ function foreseeItem(round: Round, placed: Placed, harness: Harness, ledger: Led
     const decision = round.foresee(placed, order, false, ledger);
     const unplayable = replayObstacle(round.context, placed.item.id, order);
     if (unplayable !== null) return { placed, order, wait: { kind: 'replay', text: unplayable } };
-    if ('hold' in decision) return { placed, order, wait: decision.hold };
+    if ('wait' in decision) return { placed, order, wait: decision.wait };
     return { placed, order: { ...order, caps: decision.caps }, wait: obstacle };
   } catch (error) {
     return refused(placed, error);
@@ -90,7 +129,7 @@ export async function foreseePricedQueue(round: Round, items: Placed[], harness:
 }
 
 async function priced({ prices, config }: Context, prospect: Prospect): Promise<Prospect> {
-  if ('refusal' in prospect || prospect.wait) return prospect;
+  if ('refusal' in prospect || (prospect.wait && prospect.wait.kind !== 'approval')) return prospect;
   return prices.bookFor({ route: prospect.order.route, overrides: config.pricing.overrides }).then(
     () => prospect,
     (error: unknown) => refused(prospect.placed, error),

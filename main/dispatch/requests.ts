@@ -1,4 +1,5 @@
 import { isAlive } from '../executors/process-table.ts';
+import type { Wait } from '../governance/admission.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
 import { formatId } from '../model/ids.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
@@ -6,9 +7,9 @@ import { obstacleOf } from '../model/queue.ts';
 import type { Order } from '../model/run.ts';
 import type { Request } from '../store/requests.ts';
 import { replayObstacle } from './agent-plan.ts';
-import type { Placed } from './facts.ts';
+import { type Placed, placeItems } from './facts.ts';
 import type { Context } from './project.ts';
-import type { Round, Wait } from './start.ts';
+import type { Round } from './start.ts';
 import { placeAfresh, rememberPull, requireItem } from './sync.ts';
 
 /** What passes by itself, and so is waited for. */
@@ -28,16 +29,16 @@ export async function answerRequests(round: Round): Promise<void> {
 }
 
 /** What an item asked for by name would wait for. Throws where it cannot be run at all. */
-export function foreseeNamed(round: Round, placed: Placed, order: Order): Wait | { kind: 'held'; text: string } | null {
+export function foreseeNamed(round: Round, placed: Placed, order: Order): Wait | null {
   const { context } = round;
   refuseUnrunnable(context, placed);
   const decision = round.foresee(placed, order, true, round.ledger());
-  const hold = 'hold' in decision ? decision.hold : null;
+  const wait = 'wait' in decision ? decision.wait : null;
   refuseIfStopped(context.store);
-  if (placed.lane === 'held') return { kind: 'held', text: placed.status.text };
+  if (placed.lane === 'held') return { kind: 'held', text: `Held for approval. ${placed.status.text}` };
   const unplayable = replayObstacle(context, placed.item.id, order);
   if (unplayable !== null) return { kind: 'replay', text: unplayable };
-  return hold ?? round.obstacle();
+  return wait ?? round.obstacle();
 }
 
 async function answer(round: Round, request: Request): Promise<void> {
@@ -49,7 +50,7 @@ async function answer(round: Round, request: Request): Promise<void> {
   const ledger = round.ledger();
   const [write] = store.outbox.pending(tracker.key, request.item);
   if (write?.error) throw new Refusal(`A write to ${formatId(request.item)} has not landed: ${write.error}`);
-  if (write || (ledger.slotsUsed >= round.limits.slots && !ledger.stopped)) return;
+  if (write || (ledger.slotsUsed >= round.limits.slots && !ledger.stopped && !isToBeHeld(round, request))) return;
 
   const read = async (): Promise<Placed> => placeAfresh(context, await requireItem(context, request.item));
   const placed = await read();
@@ -57,12 +58,29 @@ async function answer(round: Round, request: Request): Promise<void> {
     const now = await read();
     rememberPull(context, now);
     const isWanted = store.requests.get(request.id) !== null && isAlive(request.asker);
-    return isWanted && foreseeNamed(round, now, request.order) === null ? now : null;
+    return isWanted && isDecidable(foreseeNamed(round, now, request.order)) ? now : null;
   };
   const admitted = ({ id }: { id: string }): void => store.requests.answer(request, { run: id });
-  const wait = foreseeNamed(round, placed, request.order);
-  if (wait === null) await round.start(placed, request.order, { named: true, reread, admitted });
-  else if (!PASSING.some((kind) => kind === wait.kind)) store.requests.answer(request, { hold: wait.text });
+  const foreseen = foreseeNamed(round, placed, request.order);
+  const result = isDecidable(foreseen)
+    ? await round.start(placed, request.order, { named: true, reread, admitted })
+    : { wait: foreseen };
+  const wait = 'wait' in result ? result.wait : null;
+  if (wait && !PASSING.includes(wait.kind)) store.requests.answer(request, { hold: wait.text });
+}
+
+/** By the last reading of the tracker. A hold takes no slot, so it does not wait for one. */
+function isToBeHeld(round: Round, { item, order }: Request): boolean {
+  const { context } = round;
+  return placeItems(context, [context.store.items.get(context.tracker.key, item) ?? []].flat(), []).some((placed) => {
+    const decision = round.foresee(placed, order, true, round.ledger());
+    return 'wait' in decision && decision.wait.kind === 'approval';
+  });
+}
+
+/** Whether it is for admission to start or hold. */
+function isDecidable(wait: Wait | null): boolean {
+  return wait === null || wait.kind === 'approval';
 }
 
 function refuseUnrunnable({ config }: Context, placed: Placed): void {

@@ -4,21 +4,32 @@ import { remoteTip } from '../git/remote.ts';
 import {
   admit,
   decide,
-  type Hold,
+  isTaken,
   type Ledger,
   type Limits,
   readLedger,
   refuseImpossibleCap,
+  type Wait,
 } from '../governance/admission.ts';
+import { requireTrust } from '../governance/trust.ts';
+import { describeHold, type Grant } from '../model/holds.ts';
 import { NO_PROGRESS, type Caps, type Order, type Run } from '../model/run.ts';
 import { clearForLaunch } from './agent-plan.ts';
-import type { Placed } from './facts.ts';
+import { candidateOf, type Placed, placeItems } from './facts.ts';
+import { placeHold } from './holds.ts';
 import { branchFor } from './order.ts';
 import { diskShortage, placesFor } from './places.ts';
 import type { Context } from './project.ts';
 import { buildPrompt } from './prompt.ts';
 
-export type Wait = Hold | { kind: 'disk' | 'claims' | 'replay'; text: string };
+interface How {
+  named: boolean;
+  /** The item as it stands after the slow steps, or null if it is no longer to be run. */
+  reread(): Promise<Placed | null>;
+  admitted?(run: Run): void;
+}
+
+const CHANGED: Wait = { kind: 'taken', text: 'It changed on the tracker just now' };
 
 /** One round of starting runs. They share a reading of the base, and the limits of the process that drives. */
 export class Round {
@@ -29,11 +40,18 @@ export class Round {
 
   constructor(context: Context, workers: number | null) {
     this.context = context;
-    this.limits = { slots: workers ?? context.config.parallel.max_workers, budget: context.config.budget };
+    const { parallel, budget, approval, labels } = context.config;
+    this.limits = {
+      slots: workers ?? parallel.max_workers,
+      openPulls: parallel.max_open_prs,
+      budget,
+      approval,
+      labels,
+    };
   }
 
   ledger(): Ledger {
-    return readLedger(this.context.store, this.context.clock());
+    return readLedger(this.context.store, this.context.tracker.key, this.context.clock());
   }
 
   /** What holds every item alike, apart from admission. */
@@ -51,11 +69,49 @@ export class Round {
   }
 
   /** What admission would say, without asking for it. */
-  foresee({ item, latestRun }: Placed, order: Order, named: boolean, ledger: Ledger): { caps: Caps } | { hold: Hold } {
-    const { store, tracker } = this.context;
+  foresee(
+    placed: Placed,
+    order: Order,
+    named: boolean,
+    ledger: Ledger,
+    outsider: string | null = null,
+  ): { caps: Caps } | { wait: Wait } {
     refuseImpossibleCap(order, this.limits.budget);
-    const spentMicros = latestRun ? store.runs.spendOnItem(tracker.key, item.id, 'live').committedMicros : 0;
-    return decide(ledger, this.limits, { order, named, spentMicros });
+    const applicant = { ...candidateOf(this.context, placed, order), named, outsider };
+    return decide(this.context.store, ledger, this.limits, applicant);
+  }
+
+  /** The item's author, unless they have write access at this moment. */
+  async outsiderOf({ item }: Placed): Promise<string | null> {
+    return (await this.context.tracker.hasWriteAccess(item.author)) ? null : item.author;
+  }
+
+  /** Holds the item if, read afresh, it needs an approval. Returns why it waits, if it does. */
+  async hold(placed: Placed, order: Order, how: How): Promise<Wait | null> {
+    requireTrust(this.context.store, 'no agent or command is run in it');
+    const outsider = await this.outsiderOf(placed);
+    const now = await how.reread();
+    return now ? this.#holdIfAsked(now, order, how.named, outsider) : CHANGED;
+  }
+
+  #holdIfAsked({ item, latestRun }: Placed, order: Order, named: boolean, outsider: string | null): Wait | null {
+    const { context } = this;
+    const { store, tracker } = context;
+    return store.transaction(() => {
+      const [placed] = placeItems(context, [item], []);
+      if (!placed || isTaken(store, { tracker: tracker.key, item: item.id, seenRun: latestRun?.id ?? null }))
+        return CHANGED;
+      const decision = this.foresee(placed, order, named, this.ledger(), outsider);
+      if ('caps' in decision) return null;
+      if (decision.wait.kind !== 'approval') return decision.wait;
+      // The run that is approved must be the one that was asked for.
+      if (named)
+        store.queueNotes.amend(tracker.key, item.id, { retry: { choices: order.choices, continues: order.continues } });
+      return {
+        kind: 'held',
+        text: `Held for approval. ${describeHold(placeHold(context, item, decision.wait.question))}`,
+      };
+    });
   }
 
   baseName(): Promise<string> {
@@ -85,24 +141,19 @@ export class Round {
     return this.#base;
   }
 
-  /**
-   * Checks all that can be checked, then admits the run. `reread` gives the item as it stands after the slow steps,
-   * or null if it is no longer to be run. A `Refusal` from here has changed nothing.
-   */
-  async start(
-    placed: Placed,
-    order: Order,
-    how: { named: boolean; reread(): Promise<Placed | null>; admitted?(run: Run): void },
-  ): Promise<{ run: Run } | { hold: Hold }> {
+  /** Checks all that can be checked, then admits the run or holds the item. A `Refusal` from here has changed nothing. */
+  async start(placed: Placed, order: Order, how: How): Promise<{ run: Run } | { wait: Wait }> {
     const { context } = this;
     const { store, tracker, config, clock } = context;
     const { billing } = await clearForLaunch(context, placed.item.id, order);
     const base = await this.base();
     await buildPrompt(context, placed.item, order, base.name);
-    const item = (await how.reread())?.item;
-    if (!item) return { hold: { kind: 'taken', text: 'It changed on the tracker just now' } };
+    const outsider = await this.outsiderOf(placed);
+    const now = await how.reread();
+    if (!now) return { wait: CHANGED };
+    const { item } = now;
 
-    const build = (id: string, caps: Caps): Run => {
+    const build = (id: string, caps: Caps, grant: Grant | undefined): Run => {
       const { folder, worktree } = placesFor(context, id, `issue-${item.id.toLowerCase()}`);
       const branch = branchFor(config, item.id);
       const start = { branch, localBranch: branch, base: base.name, baseSha: base.sha };
@@ -124,6 +175,7 @@ export class Round {
         reason: null,
         detail: null,
         publishFailure: null,
+        grant,
         pull: null,
         createdAt: clock(),
         endedAt: null,
@@ -136,12 +188,16 @@ export class Round {
       tracker: tracker.key,
       item: item.id,
       order,
+      text: item,
+      outsider,
       named: how.named,
       seenRun: placed.latestRun?.id ?? null,
     };
     return store.transaction(() => {
-      const result = admit(store, this.limits, { ...application, build }, clock());
+      const result = admit(context, this.limits, { ...application, build });
       if ('run' in result) how.admitted?.(result.run);
+      else if (result.wait.kind === 'approval')
+        return { wait: this.#holdIfAsked(now, order, how.named, outsider) ?? CHANGED };
       return result;
     });
   }

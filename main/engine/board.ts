@@ -1,9 +1,12 @@
+import { questionOf } from '../dispatch/approvals.ts';
 import { type Placed, placeItems, placeOpenItems } from '../dispatch/facts.ts';
 import type { Context } from '../dispatch/project.ts';
 import { foreseeQueue } from '../dispatch/queue.ts';
 import { Round } from '../dispatch/start.ts';
+import { nameOf } from '../governance/approval.ts';
 import { epicOf, priorityOf } from '../model/labels.ts';
-import { canContinue, costOf } from '../model/run.ts';
+import { Refusal } from '../model/problem.ts';
+import { canContinue, costOf, type Harness } from '../model/run.ts';
 import type { Card, Note } from '../model/views.ts';
 import { currentDriver } from './lock.ts';
 import { type Driving, drivingTerms } from './overview.ts';
@@ -14,12 +17,12 @@ const DONE_SHOWN = 50;
 export function boardCards(context: Context, driving: Omit<Driving, 'isPinned'> = drivingTerms(context)): Card[] {
   const placed = placeOpenItems(context);
   const waits = queueWaits(context, placed, driving);
-  return placed.map((entry) => toCard(context, entry, waits.get(entry) ?? entry.status));
+  return placed.map((entry) => toCard(context, entry, waits.get(entry) ?? entry.status, driving.harness));
 }
 
 export async function doneCards(context: Context): Promise<Card[]> {
   const closed = (await context.tracker.listClosed(DONE_SHOWN)).map((item) => ({ ...item, dependsOn: [] }));
-  const cards = placeItems(context, closed, []).map((entry) => toCard(context, entry, entry.status));
+  const cards = placeItems(context, closed, []).map((entry) => toCard(context, entry, entry.status, 'live'));
   return cards.filter(({ lane }) => lane === 'done').sort((a, b) => b.since - a.since);
 }
 
@@ -39,7 +42,9 @@ function queueWaits(
   );
 }
 
-function toCard({ config }: Context, { item, lane, latestRun: run, openPull: pull }: Placed, note: Note): Card {
+export function toCard(context: Context, placed: Placed, note: Note, harness: Harness): Card {
+  const { config } = context;
+  const { item, lane, latestRun: run, openPull: pull } = placed;
   const sinceRun = run && (lane === 'working' ? run.createdAt : run.endedAt);
   return {
     id: item.id,
@@ -48,7 +53,10 @@ function toCard({ config }: Context, { item, lane, latestRun: run, openPull: pul
     priority: priorityOf(item.labels, config.labels),
     labels: item.labels,
     epic: epicOf(item.labels, config.labels),
-    since: (['working', 'review', 'needs_help'].includes(lane) ? sinceRun : null) ?? item.updatedAt,
+    since:
+      placed.note.hold?.placedAt ??
+      (['working', 'review', 'needs_help'].includes(lane) ? sinceRun : null) ??
+      item.updatedAt,
     note,
     run: run && {
       id: run.id,
@@ -59,5 +67,18 @@ function toCard({ config }: Context, { item, lane, latestRun: run, openPull: pul
       canContinue: canContinue(run),
     },
     pull: pull && { id: pull.id, draft: pull.draft, url: pull.url },
+    hold: lane === 'held' ? holdOf(context, placed, harness) : null,
   };
+}
+
+function holdOf(context: Context, placed: Placed, harness: Harness): Card['hold'] {
+  try {
+    const question = questionOf(context, placed, harness);
+    const kinds = question.causes.map(({ kind }) => kind);
+    return { seen: nameOf(question, placed.item), estimateMicros: question.estimate?.micros ?? null, kinds };
+  } catch (error) {
+    // A route that cannot work has no estimate. Whoever opens the hold is told why.
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
 }

@@ -7,6 +7,7 @@ import { foreseePricedQueue, foreseeQueue } from '../dispatch/queue.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
 import { placeAfresh, readTracker, requireItem } from '../dispatch/sync.ts';
+import type { Wait } from '../governance/admission.ts';
 import { toMicros } from '../model/money.ts';
 import { problemOf, type Refusal } from '../model/problem.ts';
 import type { Caps, Choices, Harness, Order, Route } from '../model/run.ts';
@@ -47,10 +48,11 @@ export async function forecastQueue(
     }
     const isNext = prospect?.wait === null && starts < maxStarts;
     const { eligible, status } = isNext ? await placeAfresh(context, placed.item) : placed;
-    const waits = eligible ? (prospect?.wait?.text ?? (isNext ? null : 'Next in line')) : status.text;
+    const wait = isNext ? await waitForAuthor(round, placed, prospect.order) : prospect?.wait;
+    const waits = eligible ? (wait?.text ?? (isNext ? null : 'Next in line')) : status.text;
     const isShown = waits === null || (prospect?.wait?.kind === 'replay' && !forecasts.some(({ launch }) => launch));
     forecasts.push(await forecastItem(round, placed, isShown ? prospect?.order : undefined, waits));
-    if (waits === null) starts += 1;
+    if (waits === null || (eligible && wait?.kind === 'approval')) starts += 1;
   }
   if (refusal && starts === 0) throw refusal;
   return forecasts;
@@ -66,7 +68,7 @@ export async function forecastNamed(
   const round = new Round(context, null);
   const placed = await placeAfresh(context, await requireItem(context, id));
   const order = makeOrder(context.config, placed.item, harness, placed.note, choices);
-  const waits = foreseeNamed(round, placed, order)?.text ?? null;
+  const waits = (foreseeNamed(round, placed, order) ?? (await waitForAuthor(round, placed, order)))?.text ?? null;
   const decision = round.foresee(placed, order, true, round.ledger());
   return forecastItem(round, placed, 'caps' in decision ? { ...order, caps: decision.caps } : order, waits);
 }
@@ -77,7 +79,14 @@ export async function previewHarness(context: Context, harness: Harness): Promis
   const billing = billingOf(config, context.env);
   const round = new Round(context, Infinity);
   const ledger = round.ledger();
-  const open = { ...ledger, stopped: false, paused: false, todayMicros: -Infinity, weekMicros: -Infinity };
+  const open = {
+    ...ledger,
+    stopped: false,
+    paused: false,
+    openPulls: -Infinity,
+    todayMicros: -Infinity,
+    weekMicros: -Infinity,
+  };
   try {
     const prospects = [...foreseeQueue(round, placeOpenItems(context), harness, open)];
     const starting = prospects.flatMap((prospect) => ('order' in prospect && prospect.wait === null ? prospect : []));
@@ -103,6 +112,12 @@ export async function previewHarness(context: Context, harness: Harness): Promis
   } catch (error) {
     return { items: [], maxMicros: 0, billing, problem: problemOf(error) };
   }
+}
+
+/** For an item that nothing else keeps from starting. */
+async function waitForAuthor(round: Round, placed: Placed, order: Order): Promise<Wait | null> {
+  const decision = round.foresee(placed, order, true, round.ledger(), await round.outsiderOf(placed));
+  return 'wait' in decision && decision.wait.kind === 'approval' ? decision.wait : null;
 }
 
 async function forecastItem(

@@ -7,6 +7,7 @@ import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { isStopped } from '../governance/latch.ts';
 import { countSurvivors } from '../governance/stop.ts';
 import { isTrusted, trustCovers } from '../governance/trust.ts';
+import { needsPerson } from '../model/inbox.ts';
 import { toMicros } from '../model/money.ts';
 import { type Problem, problemOf } from '../model/problem.ts';
 import { type Billing, type Harness, usesSlot } from '../model/run.ts';
@@ -51,6 +52,7 @@ export async function overviewOf(engine: Engine): Promise<Overview> {
     ? engine.driver.problems()
     : driver && store.settings.get('driverProblems');
   const writes = connected ? store.outbox.pending(connected.tracker.key) : [];
+  const refusedWrites = connected ? refusedWritesOf(connected) : [];
   const stuckWrite = writes.find(({ error, refused }) => error !== null && !refused);
   const fault = pause && pause.by !== 'operator' ? pause.problem : null;
   const problems = [
@@ -79,23 +81,23 @@ export async function overviewOf(engine: Engine): Promise<Overview> {
     trustCovers: isTrusted(store) ? [] : trustCovers(config),
     slots: { used: store.runs.live().filter(usesSlot).length, max: workers ?? config.parallel.max_workers },
     today: { spentMicros, limitMicros: toMicros(config.budget.daily_usd), unmeteredRuns },
-    needsYou: connected ? countNeedsYou(connected) : 0,
+    needsYou: connected ? placeOpenItems(connected).filter(needsPerson).length + refusedWrites.length : 0,
     sync: { at: syncedAt, stale: driverProblems?.items !== undefined || clock() - (syncedAt ?? 0) > staleAfterMs },
     otherDriver:
       driver && !driver.brief && driver.pid !== process.pid
         ? { pid: driver.pid, command: driver.command, startsQueue: driver.startsQueue }
         : null,
     problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
-    refusedWrites: writes.flatMap(({ id, item, write, error, refused }): RefusedWrite[] =>
-      refused ? [{ id: String(id), item, what: describeWrite(write), error: error ?? '' }] : [],
-    ),
+    refusedWrites,
     priorities: config.labels.priorities,
   };
 }
 
-function countNeedsYou(context: Context): number {
-  return placeOpenItems(context).filter(({ lane }) => lane === 'needs_help' || lane === 'held' || lane === 'review')
-    .length;
+export function refusedWritesOf({ store, tracker }: Context): RefusedWrite[] {
+  return store.outbox
+    .pending(tracker.key)
+    .filter(({ refused }) => refused)
+    .map(({ id, item, write, error }) => ({ id: String(id), item, what: describeWrite(write), error: error ?? '' }));
 }
 
 /** A config that cannot work is reported by the queue, when it tries to start something. */

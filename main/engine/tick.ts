@@ -1,10 +1,11 @@
 import { advanceItem } from '../dispatch/advance.ts';
 import { advanceChecks } from '../dispatch/checks.ts';
 import { liftPauseIfProgramFound } from '../dispatch/faults.ts';
+import { HoldWatch } from '../dispatch/hold-watch.ts';
 import { deliverDueWrites } from '../dispatch/outbox.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { syncPulls } from '../dispatch/pulls.ts';
-import { startQueue } from '../dispatch/queue.ts';
+import { screenQueue, startQueue } from '../dispatch/queue.ts';
 import { answerRequests } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
 import { type Misses, syncItems } from '../dispatch/sync.ts';
@@ -37,6 +38,10 @@ export class Tick {
   readonly #items = new Poll();
   readonly #pulls = new Poll();
   readonly #merges = new MergeWatch();
+  readonly #answers = new Poll();
+  readonly #screening = new Poll();
+  readonly #holds = new HoldWatch();
+  readonly #writers = new Set<string>();
   readonly #misses: Misses = new Map();
   #startsLeft: number;
 
@@ -64,6 +69,7 @@ export class Tick {
       ]),
       ['checks', connected((context) => advanceChecks(context, this.#keepers))],
       ['merges', connected((context) => this.#merges.advance(context))],
+      ['holds', connected((context) => this.#watchHolds(context))],
       ['requests', connected((context) => answerRequests(this.#round(context)))],
       ['queue', connected((context) => this.#startQueue(context))],
     ]);
@@ -86,6 +92,12 @@ export class Tick {
     this.#wake();
   }
 
+  async #watchHolds(context: Context): Promise<void> {
+    const revision = context.tracker.revision();
+    if (!this.#items.isCurrent(context, revision)) return;
+    await this.#answers.ifDue(context, revision, () => this.#holds.look(context));
+  }
+
   async #startQueue(context: Context): Promise<void> {
     // A tracker that cannot be read is never taken for its last reading.
     if (this.#startsLeft === 0 || !this.#items.isCurrent(context, context.tracker.revision())) return;
@@ -95,6 +107,9 @@ export class Tick {
     const isWanted = (): boolean => this.#startsLeft > 0 && harness() === atStart;
     const refusal = await startQueue(this.#round(context), atStart, isWanted, () => (this.#startsLeft -= 1));
     this.refusal = refusal && problemOf(refusal);
+    if (this.#startsLeft !== Infinity) return;
+    const screen = (): Promise<void> => screenQueue(this.#round(context), atStart, this.#writers);
+    await this.#screening.ifDue(context, `${context.tracker.revision()} ${atStart}`, screen);
   }
 
   #round(context: Context): Round {

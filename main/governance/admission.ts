@@ -1,27 +1,43 @@
 import type { Config } from '../config/schema.ts';
+import { SIGNALBOX } from '../model/audit.ts';
+import { describeHold, type Grant, type Question } from '../model/holds.ts';
 import { formatMoney, type Micros, toMicros } from '../model/money.ts';
 import { Refusal } from '../model/problem.ts';
 import { type Caps, type Harness, type Order, type Run, usesSlot } from '../model/run.ts';
-import { DAY, type Instant, startOfUtcDay } from '../model/time.ts';
+import { plural } from '../model/text.ts';
+import { type Clock, DAY, type Instant, startOfUtcDay } from '../model/time.ts';
 import type { Store } from '../store/store.ts';
+import { affordable, type Candidate, openQuestion, type Policy } from './approval.ts';
 import { isStopped } from './latch.ts';
+import type { Recorder } from './recorder.ts';
 
-export interface Hold {
-  kind: 'stopped' | 'paused' | 'parked' | 'slot' | 'budget' | 'item_budget' | 'taken';
-  text: string;
-}
+/** Why an item does not start now. All but `approval` pass without anyone's say. */
+export type Wait = { text: string } & (
+  | {
+      kind:
+        | 'stopped'
+        | 'paused'
+        | 'parked'
+        | 'slot'
+        | 'open_pulls'
+        | 'budget'
+        | 'taken'
+        | 'disk'
+        | 'claims'
+        | 'replay'
+        | 'held';
+    }
+  | { kind: 'approval'; question: Question }
+);
 
-export interface Limits {
+export interface Limits extends Policy {
   slots: number;
-  budget: Config['budget'];
+  openPulls: number | undefined;
 }
 
-export interface Applicant {
-  order: Order;
-  /** An operator asked for this item by name, which a pause does not hold back. */
+export interface Applicant extends Candidate {
+  /** An operator asked for this item by name, which neither a pause nor open pull requests hold back. */
   named: boolean;
-  /** The most that the item's earlier runs cost. */
-  spentMicros: Micros;
 }
 
 /** The fleet at one instant. */
@@ -29,14 +45,17 @@ export interface Ledger {
   stopped: boolean;
   paused: boolean;
   slotsUsed: number;
+  /** Those that await review, and one for each run that may yet open one. */
+  openPulls: number;
   parked: Map<string, Instant>;
   /** Spent, plus what live runs may yet spend. */
   todayMicros: Micros;
   weekMicros: Micros;
 }
 
-export function readLedger(store: Store, now: Instant): Ledger {
-  const active = store.runs.live().filter(usesSlot);
+export function readLedger(store: Store, tracker: string, now: Instant): Ledger {
+  const live = store.runs.live();
+  const active = live.filter(usesSlot);
   const parked = active.flatMap(({ route, progress: { parkedUntil } }): [string, Instant][] =>
     parkedUntil === null ? [] : [[route.runner, parkedUntil]],
   );
@@ -44,36 +63,42 @@ export function readLedger(store: Store, now: Instant): Ledger {
     stopped: isStopped(store),
     paused: store.settings.get('pause') !== null,
     slotsUsed: active.length,
+    openPulls: store.pulls.open(tracker).filter(({ draft }) => !draft).length + live.length,
     parked: new Map(parked),
     todayMicros: store.runs.spendSince(startOfUtcDay(now), 'live').committedMicros,
     weekMicros: store.runs.spendSince(now - 7 * DAY, 'live').committedMicros,
   };
 }
 
-/** The caps that a run may start with, or what holds it. The board and a dry run ask this too. */
+/** The caps that a run may start with, or why it waits. The board and a dry run ask this too. */
 export function decide(
+  store: Store,
   ledger: Ledger,
-  { slots, budget }: Limits,
+  limits: Limits,
   applicant: Applicant,
-): { caps: Caps } | { hold: Hold } {
-  const { order, named, spentMicros } = applicant;
-  const hold = (kind: Hold['kind'], text: string): { hold: Hold } => ({ hold: { kind, text } });
-  if (ledger.stopped) return hold('stopped', 'Stopped until someone resumes');
-  if (ledger.paused && !named) return hold('paused', 'Dispatch is paused');
+): { caps: Caps } | { wait: Wait } {
+  const { order, named } = applicant;
+  const wait = (kind: Exclude<Wait['kind'], 'approval'>, text: string): { wait: Wait } => ({ wait: { kind, text } });
+  if (ledger.stopped) return wait('stopped', 'Stopped until someone resumes');
+  if (ledger.paused && !named) return wait('paused', 'Dispatch is paused');
+  const question = openQuestion(store, limits, applicant);
+  if (question) return { wait: { kind: 'approval', question, text: `Needs approval. ${describeHold(question)}` } };
 
-  const leftMicros = spends(order.harness) ? toMicros(budget.per_issue_usd) - spentMicros : Infinity;
-  if (leftMicros <= 0) return hold('item_budget', 'It has used up budget.per_issue_usd');
-  const caps = { ...order.caps, budgetMicros: Math.min(order.caps.budgetMicros, leftMicros) };
   const resetsAt = ledger.parked.get(order.route.runner);
-  if (resetsAt !== undefined) return hold('parked', `Usage limit until ${new Date(resetsAt).toISOString()}`);
-  if (ledger.slotsUsed >= slots) return hold('slot', 'Waiting for a slot');
+  if (resetsAt !== undefined) return wait('parked', `Usage limit until ${new Date(resetsAt).toISOString()}`);
+  if (ledger.slotsUsed >= limits.slots) return wait('slot', 'Waiting for a slot');
+  if (!named && ledger.openPulls >= (limits.openPulls ?? Infinity)) {
+    const count = plural(ledger.openPulls, 'pull request');
+    return wait('open_pulls', `parallel.max_open_prs is reached, with ${count} open or on the way`);
+  }
+  const { caps } = affordable(limits, applicant);
   if (!spends(order.harness)) return { caps };
 
   const over = (used: Micros, limitUsd: number): boolean => used + caps.budgetMicros > toMicros(limitUsd);
-  const key = over(ledger.todayMicros, budget.daily_usd)
+  const key = over(ledger.todayMicros, limits.budget.daily_usd)
     ? 'daily_usd'
-    : over(ledger.weekMicros, budget.weekly_usd) && 'weekly_usd';
-  return key ? hold('budget', `Its cap of ${formatMoney(caps.budgetMicros)} does not fit budget.${key}`) : { caps };
+    : over(ledger.weekMicros, limits.budget.weekly_usd) && 'weekly_usd';
+  return key ? wait('budget', `Its cap of ${formatMoney(caps.budgetMicros)} does not fit budget.${key}`) : { caps };
 }
 
 /** A cap that could never fit is a mistake, not a reason to wait. */
@@ -90,36 +115,52 @@ export function refuseImpossibleCap(
   );
 }
 
-export interface Application extends Omit<Applicant, 'spentMicros'> {
+export interface Application extends Omit<Applicant, 'spentMicros' | 'grant'> {
   tracker: string;
   item: string;
   /** The item's latest run when it was read. Another since then means that the reading is stale. */
   seenRun: string | null;
-  build(id: string, caps: Caps): Run;
+  build(id: string, caps: Caps, grant: Grant | undefined): Run;
 }
 
-/** The one way to start a run. Latch, slot, budget and reservation are checked, and the claim queued, in one transaction. */
+/**
+ * The one way to start a run. Latch, grant, slot and budget are checked, the cap reserved and the claim queued, in one
+ * transaction.
+ */
 export function admit(
-  store: Store,
+  { store, record, clock }: { store: Store; record: Recorder; clock: Clock },
   limits: Limits,
   application: Application,
-  now: Instant,
-): { run: Run } | { hold: Hold } {
-  const { tracker, item, order, named, seenRun } = application;
+): { run: Run } | { wait: Wait } {
+  const { tracker, item } = application;
   return store.transaction(() => {
-    const latest = store.runs.latestOfItem(tracker, item);
-    const isBusy = (latest && latest.phase !== 'ended') || store.outbox.pending(tracker, item).length > 0;
-    if (isBusy || (latest?.id ?? null) !== seenRun)
-      return { hold: { kind: 'taken', text: 'Another run has taken it' } };
-
+    if (isTaken(store, application)) return { wait: { kind: 'taken', text: 'Another run has taken it' } };
+    const { grant } = store.queueNotes.get(tracker, item);
     const spentMicros = store.runs.spendOnItem(tracker, item, 'live').committedMicros;
-    const decision = decide(readLedger(store, now), limits, { order, named, spentMicros });
-    if ('hold' in decision) return decision;
-    const run = store.runs.insert((id) => application.build(id, decision.caps));
+    const decision = decide(store, readLedger(store, tracker, clock()), limits, { ...application, grant, spentMicros });
+    if ('wait' in decision) return decision;
+    const run = store.runs.insert((id) => application.build(id, decision.caps, grant));
     store.outbox.add(tracker, item, { kind: 'stage', stage: 'working' });
     store.queueNotes.remove(tracker, item);
+    const { id, harness, route, caps } = run;
+    const terms = { harness, ...route, capMicros: caps.budgetMicros, approvedBy: grant?.by ?? null };
+    record(SIGNALBOX, 'run.admitted', { item, run: id, ...terms, named: application.named });
     return { run };
   });
+}
+
+/** Whether something has happened to the item since it was read. */
+export function isTaken(
+  store: Store,
+  { tracker, item, seenRun }: Pick<Application, 'tracker' | 'item' | 'seenRun'>,
+): boolean {
+  const latest = store.runs.latestOfItem(tracker, item);
+  return (
+    (latest !== null && latest.phase !== 'ended') ||
+    (latest?.id ?? null) !== seenRun ||
+    store.outbox.pending(tracker, item).length > 0 ||
+    store.queueNotes.get(tracker, item).hold !== undefined
+  );
 }
 
 function spends(harness: Harness): boolean {

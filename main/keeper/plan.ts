@@ -1,3 +1,4 @@
+import type { Micros } from '../model/money.ts';
 import type { PriceBook } from '../model/prices.ts';
 import type { Caps, Ending, ProcessId, Progress } from '../model/run.ts';
 
@@ -11,6 +12,8 @@ export interface Plan {
   graceMs: number;
   silenceMs: number;
   caps: Caps;
+  /** Above `limitMicros` the run costs far more than those of its kind, and is ended. */
+  breaker?: { limitMicros: Micros; medianMicros: Micros; factor: number };
   /** The operator's variables that commands and the agent get, besides the basics. */
   passEnv: string[];
   setEnv: Record<string, string>;

@@ -1,11 +1,13 @@
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Executor, Exit, Launch } from '../executors/executor.ts';
+import { knownSecrets } from '../model/secrets.ts';
 import { clip, plural, tail } from '../model/text.ts';
 import type { Clock } from '../model/time.ts';
 import type { Journal } from './journal.ts';
 import { LineSplitter, MAX_LINE_BYTES } from './lines.ts';
 import type { Plan } from './plan.ts';
+import { StreamRedactor } from './redaction.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** What the parts of one keeper share. */
@@ -67,13 +69,20 @@ export async function supervise(keeping: Keeping, job: Supervision): Promise<Sup
           'warning',
         ),
     });
-    child[stream].on('data', (chunk: Buffer) => {
-      watchdog.silentMs = 0;
+    const redactor = new StreamRedactor(knownSecrets(keeping.env));
+    const take = (chunk: Buffer): void => {
       if (stream === 'stdout') journal.raw(chunk);
       splitter.push(chunk);
       journal.flush();
+    };
+    child[stream].on('data', (chunk: Buffer) => {
+      watchdog.silentMs = 0;
+      take(redactor.push(chunk));
     });
-    return () => splitter.end();
+    return () => {
+      take(redactor.end());
+      splitter.end();
+    };
   });
   const drained = Promise.allSettled([finished(child.stdout), finished(child.stderr)]);
 

@@ -67,8 +67,9 @@ export class Watchdog {
   }
 
   checkCaps(): void {
-    const { caps } = this.#plan;
+    const { caps, breaker } = this.#plan;
     if (this.#progress.costMicros > caps.budgetMicros) this.halt(capEnding('budget', caps));
+    else if (breaker && this.#progress.costMicros > breaker.limitMicros) this.halt(breakerEnding(breaker));
     else if (this.#progress.steps > caps.steps) this.halt(capEnding('step_cap', caps));
   }
 
@@ -98,4 +99,9 @@ export class Watchdog {
 export function capEnding(kind: 'budget' | 'step_cap', caps: Caps): Ending {
   const cap = kind === 'budget' ? `budget cap of ${formatMoney(caps.budgetMicros)}` : `cap of ${caps.steps} steps`;
   return { kind, detail: `It reached its ${cap}.` };
+}
+
+function breakerEnding({ factor, medianMicros }: NonNullable<Plan['breaker']>): Ending {
+  const usual = `the median of ${formatMoney(medianMicros)} for runs of its kind`;
+  return { kind: 'cost_anomaly', detail: `It cost over ${factor} times ${usual} (breaker.cost_anomaly_factor).` };
 }

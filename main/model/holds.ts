@@ -1,6 +1,7 @@
 import type { Actor } from './audit.ts';
-import type { Micros } from './money.ts';
+import { formatMoney, type Micros } from './money.ts';
 import type { Complexity, Harness, Route } from './run.ts';
+import { plural } from './text.ts';
 import type { Instant } from './time.ts';
 
 /** What a run is expected to cost, and how that was worked out. */
@@ -43,17 +44,22 @@ export type Cause =
 
 /** An item that waits for a person's yes or no. */
 export interface Hold {
-  /** Changes whenever what is to be approved does. */
+  /** Random, so that nobody can write the marker of its comment beforehand. */
   id: string;
   causes: Cause[];
   /** Null for finished work, which costs nothing more. */
   estimate: Estimate | null;
   /** Of the title and body as they read when it was held. */
   textDigest: string;
+  /** Its text has been seen to differ since, even if it was changed back. */
+  edited: boolean;
   placedAt: Instant;
   /** The ids of the comments that have been answered. */
   answered: string[];
 }
+
+/** What a person is asked to agree to. */
+export type Question = Pick<Hold, 'causes' | 'estimate'>;
 
 /** A person's yes, for one run. It never lifts a budget. */
 export interface Grant extends Pick<Hold, 'textDigest'> {
@@ -74,4 +80,39 @@ export interface HoldView extends Pick<Hold, 'causes' | 'estimate' | 'placedAt'>
   editedSinceHeld: boolean;
   /** Names all that is shown here. An approval that carries it counts only while that is still so. */
   seen: string;
+}
+
+/** Why it is held, in one line. */
+export function describeHold({ causes, estimate }: Question): string {
+  return causes.map((cause) => describeCause(cause, estimate)).join(' · ');
+}
+
+function describeCause(cause: Cause, estimate: Estimate | null): string {
+  switch (cause.kind) {
+    case 'cost':
+      return `Estimate ${formatMoney(estimate?.micros ?? null)}, threshold ${formatMoney(cause.thresholdMicros)}`;
+    case 'author':
+      return `Written by ${cause.author}, who has no write access`;
+    case 'item_budget':
+      return `It has used up budget.per_issue_usd (${formatMoney(cause.limitMicros)})`;
+    case 'secret':
+      return `${plural(cause.findings.length, 'possible secret')} in its work`;
+    case 'labelled':
+      return `Labelled ${cause.label}`;
+  }
+}
+
+/** How the estimate was made. */
+export function explainEstimate({ micros, method, samples, complexity, route, capMicros }: Estimate): string {
+  const kind = `${complexity} items with ${route.model ?? route.runner}`;
+  const finished = plural(samples.length, 'run');
+  return method === 'median'
+    ? `The estimate of ${formatMoney(micros)} is the median of the last ${finished} on ${kind}. The run is capped at ${formatMoney(capMicros)}.`
+    : `The estimate of ${formatMoney(micros)} is the run's cap, since there are too few runs on ${kind} to go by (${samples.length}).`;
+}
+
+/** What a comment asks for, if it begins with `/approve` or `/deny`. */
+export function commandIn(comment: string): 'approve' | 'deny' | null {
+  const word = /^\s*\/(approve|deny)[.!]?(?:\s|$)/i.exec(comment)?.[1]?.toLowerCase();
+  return word === 'approve' || word === 'deny' ? word : null;
 }

@@ -1,7 +1,7 @@
 import type { Cause } from './holds.ts';
 import type { Micros } from './money.ts';
 import type { Instant } from './time.ts';
-import type { Card, RefusedWrite } from './views.ts';
+import type { Card, Lane, RefusedWrite } from './views.ts';
 
 export type InboxKind =
   Cause['kind'] | 'merge' | 'rescued' | 'failed' | 'unchanged' | 'unpublished' | 'asking' | 'refused_write';
@@ -40,3 +40,7 @@ export const INBOX_WORDS: Record<InboxKind, string> = {
   asking: 'Needs a person',
   refused_write: 'Refused write',
 };
+
+export function needsPerson({ lane }: { lane: Lane }): boolean {
+  return lane === 'held' || lane === 'review' || lane === 'needs_help';
+}

@@ -1,3 +1,4 @@
+import { describeHold, type Grant, type Hold } from './holds.ts';
 import { compareIds, formatId } from './ids.ts';
 import type { Check, KnownItem, KnownPull } from './item.ts';
 import { epicOf, hasLabel, type LabelNames, priorityOf } from './labels.ts';
@@ -10,6 +11,11 @@ export interface QueueNote {
   place?: { level: number; index: number };
   /** What was chosen for the next run, and the run whose worktree it goes on in. */
   retry?: { continues?: string | null; choices: Choices };
+  /** It stands whatever becomes of the label. */
+  hold?: Hold;
+  grant?: Grant;
+  /** The item has been told that it waits for a budget. */
+  toldOfBudget?: true;
 }
 
 /** All that decides where one item stands. */
@@ -32,7 +38,7 @@ export interface Standing {
 }
 
 export function standingOf(facts: ItemFacts, names: LabelNames): Standing {
-  const { item, latestRun: run, openPull } = facts;
+  const { item, latestRun: run, openPull, note } = facts;
   const has = (name: string): boolean => hasLabel(item.labels, name);
   const at = (lane: Lane, kind: NoteKind, text: string): Standing => ({
     lane,
@@ -40,6 +46,7 @@ export function standingOf(facts: ItemFacts, names: LabelNames): Standing {
     eligible: false,
   });
 
+  if (note.hold && item.state === 'open') return at('held', 'held', describeHold(note.hold));
   if (run?.publishFailure && run.phase !== 'ended') return at('needs_help', 'unpublished', 'Finished, not published');
   if (run && run.phase !== 'ended') return { lane: 'working', status: liveNote(run), eligible: false };
   if (item.state === 'closed') {
@@ -136,6 +143,7 @@ function reviewNote(pull: KnownPull, check: Check | null): Note {
 
 const FAILURE_WORDS: Partial<Record<NonNullable<Run['reason']>, string>> = {
   budget: 'cost cap reached',
+  cost_anomaly: 'unusually costly',
   step_cap: 'out of steps',
   timeout: 'out of time',
   silence: 'went silent',

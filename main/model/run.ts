@@ -1,4 +1,5 @@
 import { NO_TOKENS, type Tokens } from './events.ts';
+import type { Grant, SecretFinding } from './holds.ts';
 import type { Micros } from './money.ts';
 import type { Instant } from './time.ts';
 
@@ -55,6 +56,7 @@ export type Cancellation = 'stopped' | 'killed' | 'item_closed';
 export type EndingKind =
   | 'finished'
   | 'budget'
+  | 'cost_anomaly'
   | 'step_cap'
   | 'timeout'
   | 'silence'
@@ -187,6 +189,10 @@ export interface Run extends Order {
   progress: Progress;
   workspace: Workspace;
   publishFailure: PublishFailure | null;
+  /** The approval that it started on, where it needed one. */
+  grant?: Grant;
+  /** What keeps its work from being published, and the fingerprints of the findings that a person has let through. */
+  secrets?: { found: SecretFinding[]; cleared: string[] };
   pull: string | null;
   createdAt: Instant;
   endedAt: Instant | null;
@@ -205,6 +211,11 @@ export function attemptCount({ attempts }: Progress): number {
 
 export function usesSlot({ phase }: Run): boolean {
   return phase === 'preparing' || phase === 'running';
+}
+
+/** Finished, and waiting for a person to look at a possible secret. */
+export function isWithheld({ phase, secrets }: Run): boolean {
+  return phase === 'publishing' && secrets !== undefined && secrets.found.length > 0;
 }
 
 /** Only where setup got through: a run that continues does not set up again. */

@@ -1,4 +1,5 @@
 import type { KeeperEvent, ToolCall } from './events.ts';
+import type { Cause } from './holds.ts';
 import type { Check, Comment, Item, KnownPull } from './item.ts';
 import type { Micros } from './money.ts';
 import type { Problem } from './problem.ts';
@@ -59,6 +60,8 @@ export interface Card {
   } | null;
   /** Its open pull request. */
   pull: { id: string; draft: boolean; url: string | null } | null;
+  /** In the Held lane: what an approval would agree to. */
+  hold: { seen: string; estimateMicros: Micros | null; kinds: Cause['kind'][] } | null;
 }
 
 export interface ItemView extends Item {

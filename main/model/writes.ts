@@ -3,7 +3,8 @@ import type { Stage } from './labels.ts';
 
 /** A tracker write waiting in the outbox. It names stages, not labels, so it can be recorded with a broken config. */
 export type Write =
-  | { kind: 'stage'; stage: Stage; onlyFrom?: Stage }
+  /** Only one that `lifts` takes a hold's label off. */
+  | { kind: 'stage'; stage: Stage; onlyFrom?: Stage; lifts?: true }
   | { kind: 'comment'; body: string; marker: string }
   | { kind: 'close'; reason: CloseReason }
   | { kind: 'label_pull'; pull: string; draft: boolean };

@@ -2,7 +2,7 @@ import type { QueueNote } from '../model/queue.ts';
 import type { Run } from '../model/run.ts';
 import { Table } from './table.ts';
 
-/** What an operator said about a queued item that no label can hold. It lasts until the item's next run starts. */
+/** What is known of a waiting item that no label can hold. It lasts until the item's next run starts. */
 export class QueueNotesTable extends Table {
   all(tracker: string): Map<string, QueueNote> {
     const rows = this.db.rows<{ item: string; data: string }>(
@@ -12,24 +12,27 @@ export class QueueNotesTable extends Table {
     return new Map(rows.map(({ item, data }) => [item, JSON.parse(data) as QueueNote]));
   }
 
-  /** A field set to null is removed. */
-  amend(tracker: string, item: string, fields: { [Key in keyof QueueNote]: QueueNote[Key] | null }): void {
-    const patch = JSON.stringify(fields);
-    const sql = `INSERT INTO queue_notes (tracker, item, data) VALUES (?, ?, json_patch('{}', ?))
-                 ON CONFLICT DO UPDATE SET data = json_patch(data, ?)`;
-    this.db.change(sql, tracker, item, patch, patch);
+  get(tracker: string, item: string): QueueNote {
+    const sql = 'SELECT data FROM queue_notes WHERE tracker = ? AND item = ?';
+    return this.db.documents<QueueNote>(sql, tracker, item)[0] ?? {};
   }
 
-  setRetry(tracker: string, item: string, retry: QueueNote['retry']): void {
+  /** A field set to undefined is removed. */
+  amend(tracker: string, item: string, fields: QueueNote): void {
     this.db.transaction(() => {
-      this.amend(tracker, item, { retry: null });
-      this.amend(tracker, item, { retry });
+      const data = JSON.stringify({ ...this.get(tracker, item), ...fields });
+      if (data === '{}') this.remove(tracker, item);
+      else this.db.change('REPLACE INTO queue_notes (tracker, item, data) VALUES (?, ?, ?)', tracker, item, data);
     });
   }
 
-  /** An item that goes back to the queue keeps the caps, the route and the worktree that its operator chose. */
-  keepChoices({ id, tracker, item, choices, continues, workspace }: Run): void {
-    this.setRetry(tracker, item, { choices, continues: continues !== null && workspace.kept ? id : continues });
+  /**
+   * An item that goes back to the queue keeps the caps, the route and the worktree that its operator chose, and a
+   * grant on which no agent was started.
+   */
+  keepChoices({ id, tracker, item, choices, continues, workspace, progress, grant }: Run): void {
+    const retry = { choices, continues: continues !== null && workspace.kept ? id : continues };
+    this.amend(tracker, item, { retry, grant: progress.attempts.length === 0 ? grant : undefined });
   }
 
   remove(tracker: string, item: string): void {

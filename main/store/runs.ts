@@ -1,5 +1,6 @@
+import type { Sample } from '../model/holds.ts';
 import type { Micros } from '../model/money.ts';
-import type { Harness, Outcome, Run } from '../model/run.ts';
+import type { Harness, Order, Outcome, Purpose, Run } from '../model/run.ts';
 import type { Instant } from '../model/time.ts';
 import { Table } from './table.ts';
 
@@ -14,7 +15,7 @@ export interface RunFilter {
 export interface Spend {
   /** What is known to have been spent. */
   spentMicros: Micros;
-  /** The most that it can come to: a live run, or one of unknown cost, counts as its whole cap. */
+  /** The most that it can come to: a run that may yet spend, or one of unknown cost, counts as its whole cap. */
   committedMicros: Micros;
   /** Of those that have ended. A live one may still report its first usage. */
   unmeteredRuns: number;
@@ -22,7 +23,7 @@ export interface Spend {
 
 const SPEND = `
   SELECT total(cost) AS spentMicros,
-         total(iif(ended_at IS NULL OR unmetered, max(cap, cost), cost)) AS committedMicros,
+         total(iif(unmetered OR (ended_at IS NULL AND data ->> 'phase' != 'publishing'), max(cap, cost), cost)) AS committedMicros,
          total(unmetered AND ended_at IS NOT NULL) AS unmeteredRuns
   FROM runs`;
 
@@ -100,6 +101,13 @@ export class RunsTable extends Table {
 
   spendOnItem(tracker: string, item: string, harness: Harness): Spend {
     return this.#spend('tracker = ? AND item = ? AND harness = ?', tracker, item, harness);
+  }
+
+  /** The last runs of one kind that did real work, newest first. */
+  samples(purpose: Purpose, { route, complexity, harness }: Order, limit: number): Sample[] {
+    const sql = `SELECT 'r' || id AS run, item, cost AS costMicros FROM runs
+                 WHERE sample_of = json_array(?, ?, ?, ?) ORDER BY id DESC LIMIT ?`;
+    return this.db.rows<Sample>(sql, purpose, route.model ?? route.runner, complexity, harness, limit);
   }
 
   #spend(where: string, ...values: (string | number)[]): Spend {

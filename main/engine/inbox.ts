@@ -1,0 +1,88 @@
+import { isEdited, questionOf } from '../dispatch/approvals.ts';
+import { type Placed, placeOpenItems } from '../dispatch/facts.ts';
+import type { Context } from '../dispatch/project.ts';
+import { nameOf } from '../governance/approval.ts';
+import { revealHidden } from '../model/hidden.ts';
+import type { HoldView, Question } from '../model/holds.ts';
+import { formatId } from '../model/ids.ts';
+import { type InboxEntry, type InboxKind, needsPerson } from '../model/inbox.ts';
+import type { Harness } from '../model/run.ts';
+import { normaliseText } from '../model/text.ts';
+import type { Card, NoteKind } from '../model/views.ts';
+import { toCard } from './board.ts';
+import { drivingTerms, refusedWritesOf } from './overview.ts';
+
+const HELP_KINDS: Partial<Record<NoteKind, InboxKind>> = {
+  rescued: 'rescued',
+  failed: 'failed',
+  unchanged: 'unchanged',
+  unpublished: 'unpublished',
+};
+
+/** All that waits for a person, oldest first. */
+export function inboxOf(context: Context): InboxEntry[] {
+  const { store, tracker } = context;
+  const { harness } = drivingTerms(context);
+  const all = placeOpenItems(context);
+  const dependents = Map.groupBy(
+    all.flatMap(({ item }) => item.dependsOn.map((on) => ({ on, id: item.id }))),
+    ({ on }) => on,
+  );
+  const about = (item: string, placed: Placed | undefined): Omit<InboxEntry, 'key' | 'kind' | 'group' | 'summary'> => {
+    const card = placed ? toCard(context, placed, placed.status, harness) : null;
+    const run = store.runs.latestOfItem(tracker.key, item);
+    return {
+      item,
+      title: card?.title ?? run?.title ?? formatId(item),
+      since: card?.since ?? run?.endedAt ?? 0,
+      card,
+      write: null,
+      blocks: dependents.get(item)?.map(({ id }) => id) ?? [],
+      spentMicros: run ? store.runs.spendOnItem(tracker.key, item, run.harness).spentMicros : 0,
+    };
+  };
+
+  const items = all.filter(needsPerson).map((placed): InboxEntry => {
+    const entry = about(placed.item.id, placed);
+    return { ...entry, ...sort(placed, entry.card), key: `item-${entry.item}`, summary: placed.status.text };
+  });
+  const writes = refusedWritesOf(context).map((write): InboxEntry => {
+    const placed = all.find(({ item }) => item.id === write.item);
+    const summary = `${write.what}: ${write.error}`;
+    return {
+      ...about(write.item, placed),
+      key: `write-${write.id}`,
+      kind: 'refused_write',
+      group: 'help',
+      summary,
+      write,
+    };
+  });
+  return [...items, ...writes].sort((a, b) => a.since - b.since);
+}
+
+export function holdView(context: Context, placed: Placed, harness: Harness): HoldView {
+  return viewOf(placed, questionOf(context, placed, harness));
+}
+
+export function viewOf(placed: Placed, question: Question): HoldView {
+  const { item, note } = placed;
+  return {
+    item: item.id,
+    title: item.title,
+    body: item.body,
+    author: item.author,
+    causes: question.causes,
+    estimate: question.estimate,
+    placedAt: note.hold?.placedAt ?? item.updatedAt,
+    rawText: revealHidden(normaliseText(`${item.title}\n\n${item.body}`)),
+    editedSinceHeld: isEdited(placed),
+    seen: nameOf(question, item),
+  };
+}
+
+function sort({ lane, status, openPull }: Placed, card: Card | null): Pick<InboxEntry, 'kind' | 'group'> {
+  if (lane === 'held') return { group: 'approval', kind: card?.hold?.kinds[0] ?? 'labelled' };
+  if (lane === 'review' && openPull) return { group: 'merge', kind: 'merge' };
+  return { group: 'help', kind: HELP_KINDS[status.kind] ?? 'asking' };
+}

@@ -1,0 +1,77 @@
+import type { Config } from '../config/schema.ts';
+import type { Cause, Estimate, Grant, Question } from '../model/holds.ts';
+import type { Item } from '../model/item.ts';
+import { type Micros, toMicros } from '../model/money.ts';
+import type { Order } from '../model/run.ts';
+import type { Store } from '../store/store.ts';
+import { digest } from './digest.ts';
+import { estimateFor } from './estimate.ts';
+
+export type Text = Pick<Item, 'title' | 'body'>;
+
+/** An item that is to be run, as far as approvals go. */
+export interface Candidate {
+  order: Order;
+  text: Text;
+  /** Its author, if that has been looked up and has no write access. */
+  outsider: string | null;
+  grant: Grant | undefined;
+  /** The most that its earlier runs cost. */
+  spentMicros: Micros;
+}
+
+export type Policy = Pick<Config, 'budget' | 'approval' | 'labels'>;
+
+export function digestOf({ title, body }: Text): string {
+  return digest(title, body);
+}
+
+/** Names a question together with the text that it is asked about. */
+export function nameOf({ causes, estimate }: Question, text: Text): string {
+  const terms = estimate && [estimate.micros, estimate.capMicros, estimate.route, estimate.harness];
+  return digest(digestOf(text), causes, terms).slice(0, 16);
+}
+
+/** What the item may still spend. A replayed run spends nothing. */
+export function leftFor({ budget }: Policy, { order, spentMicros }: Pick<Candidate, 'order' | 'spentMicros'>): Micros {
+  return order.harness === 'live' ? toMicros(budget.per_issue_usd) - spentMicros : Infinity;
+}
+
+/** The order with its cap lowered to what the item has left, if it has anything. */
+export function affordable(policy: Policy, candidate: Candidate): Order {
+  const { order } = candidate;
+  const left = leftFor(policy, candidate);
+  return left <= 0
+    ? order
+    : { ...order, caps: { ...order.caps, budgetMicros: Math.min(order.caps.budgetMicros, left) } };
+}
+
+/** What a person must agree to before the item runs. Null where nothing is, or its grant says yes to all of it. */
+export function openQuestion(store: Store, policy: Policy, candidate: Candidate): Question | null {
+  const { outsider, grant, spentMicros, text } = candidate;
+  const { threshold_usd } = policy.approval;
+  const causes: Cause[] = [];
+  if (leftFor(policy, candidate) <= 0)
+    causes.push({ kind: 'item_budget', spentMicros, limitMicros: toMicros(policy.budget.per_issue_usd) });
+  if (outsider !== null) causes.push({ kind: 'author', author: outsider });
+  // Should the grant no longer fit, the label that it answered is owed a new answer.
+  if (grant?.causes.includes('labelled')) causes.push({ kind: 'labelled', label: policy.labels.needs_approval });
+  if (causes.length === 0 && threshold_usd === undefined) return null;
+
+  const estimate = estimateFor(store, affordable(policy, candidate));
+  if (threshold_usd !== undefined && estimate.micros >= toMicros(threshold_usd))
+    causes.push({ kind: 'cost', thresholdMicros: toMicros(threshold_usd) });
+  return causes.length === 0 || (grant && covers(grant, causes, estimate, text)) ? null : { causes, estimate };
+}
+
+function covers(grant: Grant, causes: Cause[], { route, harness, capMicros }: Estimate, text: Text): boolean {
+  const shown = grant.estimate;
+  return (
+    causes.every(({ kind }) => kind !== 'item_budget' && grant.causes.includes(kind)) &&
+    capMicros <= shown.capMicros &&
+    harness === shown.harness &&
+    route.runner === shown.route.runner &&
+    route.model === shown.route.model &&
+    digestOf(text) === grant.textDigest
+  );
+}
