@@ -4,11 +4,14 @@ import { defineConfig } from 'electron-vite';
 
 export default defineConfig({
   main: {
+    // Or the terminal dashboard would run React's development build.
+    define: { 'process.env.NODE_ENV': '"production"' },
     build: {
       // Bundled libraries load several times faster than a tree of modules, and every command pays that cost.
       externalizeDeps: false,
       rolldownOptions: {
-        external: ['better-sqlite3', 'fsevents', 'chokidar'],
+        // All but the first are optional to the libraries that ask for them.
+        external: ['better-sqlite3', 'fsevents', 'chokidar', 'bufferutil', 'utf-8-validate', 'react-devtools-core'],
         input: {
           index: 'main/index.ts',
           cli: 'main/cli/index.ts',

@@ -1,23 +1,13 @@
 import { net, protocol } from 'electron';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { BUNDLE, POLICY } from '../server/page.ts';
 
 // Under file:, the policy's 'self' would mean every file on the machine.
 const SCHEME = 'signalbox';
 export const PAGE_URL = `${SCHEME}://console/index.html`;
 
-const BUNDLE = join(import.meta.dirname, '../renderer');
 const BUNDLED_FILE = /^\/(?:index\.html|assets\/\w[\w.-]*)$/;
-
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "font-src 'self' data:",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-].join('; ');
 
 export function isOwnPage(url: string): boolean {
   return url.split('#')[0] === PAGE_URL;

@@ -3,6 +3,7 @@ import { useEffect, useState } from 'react';
 import type { Problem } from '../../main/model/problem.ts';
 import { refreshOn } from './cache.ts';
 import { api } from './client.ts';
+import { connection, useConnection } from './connection.ts';
 import { explain } from './problem.ts';
 
 export interface Subscription {
@@ -14,8 +15,9 @@ export interface Subscription {
 export function useChanges(): Subscription {
   const client = useQueryClient();
   const [problem, setProblem] = useState<Problem | null>(null);
+  const { state } = useConnection();
   useEffect(() => {
-    if (problem !== null) return undefined;
+    if (problem !== null || state !== 'open') return undefined;
     const controller = new AbortController();
     api
       .changes(undefined, { signal: controller.signal })
@@ -24,9 +26,10 @@ export function useChanges(): Subscription {
         await refreshOn(changes, client);
       })
       .catch((error: unknown) => {
-        if (!controller.signal.aborted) setProblem(explain(error));
+        // A lost connection has its own banner, and mends itself.
+        if (!controller.signal.aborted && connection.get().state === 'open') setProblem(explain(error));
       });
     return () => controller.abort();
-  }, [client, problem]);
+  }, [client, problem, state]);
   return { problem, reconnect: () => setProblem(null) };
 }

@@ -1,0 +1,58 @@
+import type { HttpBindings } from '@hono/node-server';
+import { serveStatic } from '@hono/node-server/serve-static';
+import { type Context, Hono } from 'hono';
+import { compress } from 'hono/compress';
+import { setCookie } from 'hono/cookie';
+import { secureHeaders } from 'hono/secure-headers';
+import { describeProblem } from '../model/problem.ts';
+import { DAY, SECOND } from '../model/time.ts';
+import { SESSION_PATH } from '../model/web.ts';
+import type { Denial, Guard } from './guard.ts';
+import { BUNDLE, POLICY } from './page.ts';
+
+type Env = { Bindings: HttpBindings };
+
+/** The longest that a browser keeps a cookie. */
+const COOKIE_SECONDS = (400 * DAY) / SECOND;
+
+/** The health check, and behind the secret the console's files. Everything else goes over the socket. */
+export function httpApp(guard: Guard): Hono<Env> {
+  return new Hono<Env>()
+    .use(secureHeaders({ strictTransportSecurity: false, xFrameOptions: 'DENY' }), async (c, next) => {
+      c.header('Content-Security-Policy', `${POLICY}; connect-src 'self'`);
+      c.header('Cache-Control', 'no-store');
+      return refuse(c, guard.checkSource(c.env.incoming)) ?? next();
+    })
+    .get('/healthz', (c) => c.json({ ok: true }))
+    .use(async (c, next) => refuse(c, guard.checkSecret(c.env.incoming)) ?? next())
+    .get(SESSION_PATH, (c) => c.body(null, 204))
+    .get('/', async (c, next) => (c.req.query('secret') === undefined ? next() : swapForCookie(c, guard)))
+    .use(compress())
+    .get('/', serveStatic({ root: BUNDLE, path: 'index.html' }))
+    .get(
+      '/assets/*',
+      serveStatic({
+        root: BUNDLE,
+        onFound: (_, c) => c.header('Cache-Control', 'private, max-age=31536000, immutable'),
+      }),
+    )
+    .notFound((c) => c.text('There is nothing here. The console is at /.\n', 404, { Connection: 'close' }));
+}
+
+function refuse(c: Context<Env>, denial: Denial | null): Response | null {
+  return denial && c.text(`${describeProblem(denial)}\n`, denial.status, { Connection: 'close' });
+}
+
+function swapForCookie(c: Context<Env>, guard: Guard): Response {
+  const secret = guard.secretInLink(c.env.incoming);
+  if (secret !== null) {
+    // A Strict cookie is left out of the redirect where the link was tapped in another site, such as web mail.
+    setCookie(c, guard.cookie, secret, {
+      httpOnly: true,
+      sameSite: 'Lax',
+      secure: guard.isHttps(c.env.incoming),
+      maxAge: COOKIE_SECONDS,
+    });
+  }
+  return c.redirect('/', 303);
+}

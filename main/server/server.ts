@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import type { Engine } from '../engine/engine.ts';
+import { operatorVia } from '../governance/recorder.ts';
+import { hasCode, problemOf, Refusal } from '../model/problem.ts';
+import { type Address, originsOf } from './address.ts';
+import { Guard } from './guard.ts';
+import { httpApp } from './http.ts';
+import type { Secret } from './secret.ts';
+import { Sockets } from './sockets.ts';
+
+export interface WebConsole {
+  address: Address;
+  /** With the secret as it now stands. */
+  links(): string[];
+  close(): Promise<void>;
+}
+
+export async function serveConsole(
+  engine: Engine,
+  secret: Secret,
+  wanted: Omit<Address, 'bound'>,
+): Promise<WebConsole> {
+  secret.get();
+  const server = createServer();
+  const { address: bound, port } = await listen(server, wanted);
+  const address = { ...wanted, bound, port };
+  const guard = new Guard(address, secret);
+  const sockets = new Sockets({ engine, actor: operatorVia('web') }, guard);
+  // The tracker's client shares this process, and must keep Node's own Request and Response.
+  const answer = getRequestListener(httpApp(guard).fetch, { overrideGlobalObjects: false });
+  server.on('request', (request, response) => void answer(request, response));
+  server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
+  const stopWatching = secret.onChange(() => sockets.closeUnauthorised());
+  return {
+    address,
+    links: () => originsOf(address).map((origin) => `${origin}/?secret=${secret.get()}`),
+    async close() {
+      stopWatching();
+      server.close();
+      server.closeAllConnections();
+      await sockets.close();
+    },
+  };
+}
+
+async function listen(server: Server, { host, port }: Pick<Address, 'host' | 'port'>): Promise<AddressInfo> {
+  try {
+    await once(server.listen(port, host), 'listening');
+    return server.address() as AddressInfo;
+  } catch (error) {
+    if (hasCode(error, 'EADDRINUSE')) {
+      throw new Refusal(`Port ${port} is in use on ${host}.`, 'Choose another with --port, or --port 0 for any.');
+    }
+    throw new Refusal(
+      `Cannot listen on ${host}, port ${port}: ${problemOf(error).message}`,
+      hasCode(error, 'EACCES')
+        ? 'Choose a port above 1023 with --port.'
+        : 'Give --host an address of this machine, or 0.0.0.0 for all of them.',
+    );
+  }
+}
