@@ -35,7 +35,7 @@ test('it serves while it waits its turn, then drives, and leaves its agent runni
 
 test('its flags outrank the config, and draining publishes work that would wait minutes more', async () => {
   const project = await newProject({ config: { tracker: { poll_seconds: 600 } } });
-  const hook = join(project.addRemote(), 'hooks/pre-receive');
+  const hook = join(project.root, '.git/hooks/pre-commit');
   writeFileSync(hook, '#!/bin/sh\nexit 1\n', { mode: 0o755 });
   await project.add();
   await project.cli('run');
