@@ -18,7 +18,8 @@ const COOKIE_SECONDS = (400 * DAY) / SECOND;
 /** The health check, and behind the secret the console's files. Everything else goes over the socket. */
 export function httpApp(guard: Guard): Hono<Env> {
   return new Hono<Env>()
-    .use(secureHeaders({ strictTransportSecurity: false, xFrameOptions: 'DENY' }), async (c, next) => {
+    .use(secureHeaders({ strictTransportSecurity: false, xFrameOptions: 'DENY' }))
+    .use(async (c, next) => {
       c.header('Content-Security-Policy', `${POLICY}; connect-src 'self'`);
       c.header('Cache-Control', 'no-store');
       return refuse(c, guard.checkSource(c.env.incoming)) ?? next();

@@ -45,7 +45,7 @@ export class Sockets {
     WebSocket: Socket,
   });
   readonly #handler = new RPCHandler<ApiContext & { peer: Peer }>(webRouter, {
-    interceptors: [({ context, next }) => this.#call(context.peer, next)],
+    interceptors: [(call) => this.#call(call.context.peer, () => call.next())],
   });
 
   constructor(context: ApiContext, guard: Guard) {

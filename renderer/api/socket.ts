@@ -45,10 +45,10 @@ export function socketLink(): RPCLink<object> {
   const link = new RPCLink({
     websocket: socket as unknown as WebSocket,
     interceptors: [
-      async ({ next }) => {
+      async (call) => {
         const { state } = connection.get();
         if (state !== 'open') throw failure(state === 'refused' ? WRONG_SECRET : NOT_SENT);
-        return next().catch((error: unknown) => {
+        return call.next().catch((error: unknown) => {
           if (error instanceof ORPCError || connection.get().state === 'open') throw error;
           throw failure(closeCode === CLOSE_CODES.tooLarge ? TOO_LARGE : UNANSWERED);
         });

@@ -1,0 +1,48 @@
+import type { HoldView } from '../model/holds.ts';
+import { formatId } from '../model/ids.ts';
+import type { Run } from '../model/run.ts';
+import type { Card, TranscriptRow } from '../model/views.ts';
+import type { Api } from './api.ts';
+import { evidenceLines } from './evidence.ts';
+import { type Line, line, wrap } from './lines.ts';
+import { eventLines, runSummary } from './recorder.ts';
+
+const EVENTS_SHOWN = 200;
+
+export type Detail = { hold: HoldView } | { run: Run; events: TranscriptRow[] } | { card: Card };
+
+/** What the pane under the list shows. */
+export interface Sheet {
+  title: string;
+  /** These do not scroll. */
+  pinned: Line[];
+  lines: Line[];
+  /** It starts at its end, and stays there as it grows. */
+  follows: boolean;
+}
+
+export async function readDetail(api: Api, card: Card): Promise<Detail> {
+  if (card.lane === 'held') return { hold: await api.holds.show({ id: card.id }) };
+  if (card.run === null) return { card };
+  const { id } = card.run;
+  return { run: await api.runs.get({ id }), events: (await api.runs.transcript({ id })).rows.slice(-EVENTS_SHOWN) };
+}
+
+export function sheetOf(detail: Detail, columns: number): Sheet {
+  if ('hold' in detail) return plainSheet(`Hold on ${formatId(detail.hold.item)}`, evidenceLines(detail.hold, columns));
+  if ('run' in detail) {
+    const { run, events } = detail;
+    const title = `Flight recorder: ${run.id} on ${formatId(run.item)}`;
+    return { title, pinned: runSummary(run), lines: eventLines(events, columns), follows: true };
+  }
+  const { id, title, note, labels } = detail.card;
+  const paragraphs = [line(title, 'strong'), line(note.text), line(labels.join(', '), 'muted')];
+  return plainSheet(
+    formatId(id),
+    paragraphs.flatMap((spans) => wrap(spans, columns)),
+  );
+}
+
+export function plainSheet(title: string, lines: Line[]): Sheet {
+  return { title, pinned: [], lines, follows: false };
+}

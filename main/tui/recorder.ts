@@ -1,0 +1,86 @@
+import { formatId } from '../model/ids.ts';
+import { formatMoney } from '../model/money.ts';
+import { type Attempt, costOf, type Run } from '../model/run.ts';
+import { clip, firstLine, plural } from '../model/text.ts';
+import { formatDuration } from '../model/time.ts';
+import { toolSubject } from '../model/tools.ts';
+import type { TranscriptRow } from '../model/views.ts';
+import { type Line, line, wrap } from './lines.ts';
+
+const METER_COLUMNS = 10;
+const MAX_TEXT = 2000;
+
+/** A run's meters and attempts, which stay in view above its events. */
+export function runSummary(run: Run): Line[] {
+  const { progress, caps, outcome } = run;
+  const filled = Math.min(METER_COLUMNS, Math.round((METER_COLUMNS * progress.costMicros) / caps.budgetMicros));
+  const facts = [
+    `${progress.undercounted ? 'at least ' : ''}${formatMoney(costOf(progress))} of ${formatMoney(caps.budgetMicros)}`,
+    `${progress.steps} of ${caps.steps} steps`,
+    `${formatDuration(progress.elapsedMs)} of ${formatDuration(caps.timeoutMs)}`,
+    run.harness === 'replay' ? 'replayed' : (run.route.model ?? run.route.runner),
+    run.pull ? `pull request ${formatId(run.pull)}` : [],
+  ].flat();
+  const trouble = run.publishFailure?.output ?? run.detail;
+  return [
+    [
+      { text: `${words(outcome ?? run.phase)} `, tone: outcome ? 'strong' : 'running' },
+      { text: progress.unmetered ? '' : `${'█'.repeat(filled).padEnd(METER_COLUMNS, '░')} `, tone: 'running' },
+      { text: facts.join(' · ') },
+    ],
+    ...(trouble ? [line(firstLine(trouble), 'attention')] : []),
+    ...progress.attempts.map((attempt, index) => describeAttempt(run, attempt, index)),
+  ];
+}
+
+export function eventLines(rows: TranscriptRow[], columns: number): Line[] {
+  return rows.flatMap((row) => {
+    const time = new Date(row.at).toTimeString().slice(0, 'hh:mm:ss '.length);
+    return describeEvent(row, columns - time.length).map((spans, index): Line => [
+      { text: index === 0 ? time : ' '.repeat(time.length), tone: 'muted' },
+      ...spans,
+    ]);
+  });
+}
+
+function describeAttempt({ progress, phase }: Run, attempt: Attempt, index: number): Line {
+  const { ending, counted, costMicros, steps } = attempt;
+  const number = progress.attempts.slice(0, index + 1).filter((earlier) => earlier.counted).length;
+  const state = ending?.kind ?? (phase === 'ended' ? 'interrupted' : 'working');
+  const facts = [
+    formatMoney(progress.unmetered ? null : costMicros),
+    plural(steps, 'step'),
+    firstLine(ending?.detail ?? ''),
+  ];
+  return [
+    { text: counted ? `Attempt ${number}: ` : 'Not counted: ' },
+    { text: words(state), tone: state === 'working' ? 'running' : state === 'finished' ? 'good' : 'bad' },
+    { text: ['', ...facts.filter((fact) => fact !== '')].join(' · '), tone: 'muted' },
+  ];
+}
+
+function describeEvent(row: TranscriptRow, columns: number): Line[] {
+  const prose = (text: string): string => clip(text.trim(), MAX_TEXT);
+  switch (row.type) {
+    case 'text':
+      return wrap(line(prose(row.text)), columns);
+    case 'tool_call':
+      return [
+        [
+          { text: `${row.name} `, tone: 'running' },
+          { text: firstLine(toolSubject(row)), tone: 'muted' },
+        ],
+        ...(row.result?.isError ? [line(`Failed: ${firstLine(row.result.output)}`, 'bad')] : []),
+      ];
+    case 'result':
+      return wrap(line(`Result: ${row.ok ? 'ok' : 'not ok'}. ${prose(row.summary)}`, row.ok ? 'good' : 'bad'), columns);
+    case 'notice':
+      return wrap(line(prose(row.text), row.level === 'warning' ? 'attention' : 'muted'), columns);
+    case 'output':
+      return wrap(line(`${row.source}: ${prose(row.text)}`, 'muted'), columns);
+  }
+}
+
+function words(name: string): string {
+  return name.replaceAll('_', ' ');
+}
