@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
+import { obtainCommit } from '../git/obtain.ts';
 import { isStopped } from '../governance/latch.ts';
 import { isTrusted } from '../governance/trust.ts';
 import { refuseMissingProtections } from '../config/reserved.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Keepers } from '../keeper/launch.ts';
+import { type Actor, SIGNALBOX } from '../model/audit.ts';
 import type { KnownPull } from '../model/item.ts';
-import { describeProblem, problemOf } from '../model/problem.ts';
+import { describeProblem, type Problem, problemOf, Refusal } from '../model/problem.ts';
 import type { Ending } from '../model/run.ts';
 import type { StoredCheck } from '../store/checks.ts';
 import { sweepRun } from './cancel.ts';
@@ -13,6 +15,7 @@ import { planFor } from './keeper-plan.ts';
 import { capsFor } from './order.ts';
 import { diskShortage, placesFor } from './places.ts';
 import { type Context, gitFor } from './project.ts';
+import { aboutPull } from './pulls.ts';
 
 /** Runs `commands.ci` on each new head of a forge that has no checks, one at a time, in a checkout of its own. */
 export async function advanceChecks(context: Context, keepers: Keepers): Promise<void> {
@@ -27,20 +30,67 @@ export async function advanceChecks(context: Context, keepers: Keepers): Promise
   if (pull) await beginCheck(context, pull);
 }
 
+/** The check on a commit. One that has ended counts only for the command that it ran. */
+export function checkOf({ store, config }: Context, head: string): StoredCheck | null {
+  const check = store.checks.ofCommit(head);
+  const isOutdated = check?.command !== undefined && check.state !== 'running' && check.command !== config.commands.ci;
+  return isOutdated ? null : check;
+}
+
+/** Why no check can start now. */
+export function checkHindrance(context: Context): Problem | null {
+  const { store, config } = context;
+  if (!config.commands.ci?.trim())
+    return { message: 'There is no commands.ci to run.', fix: 'Set it in signalbox.toml.' };
+  if (!isTrusted(store))
+    return { message: 'This project is not trusted, so commands.ci is not run.', fix: 'Run signalbox init.' };
+  if (isStopped(store))
+    return { message: 'Signalbox is stopped, so commands.ci is not run.', fix: 'Run signalbox resume.' };
+  const shortage = diskShortage(context);
+  return shortage === null ? null : { message: `${shortage}.`, fix: 'Free some, or lower the limit.' };
+}
+
+/** Asks for a check on the head, and forgets one that has ended. */
+export function wantCheck(context: Context, pull: KnownPull, actor: Actor): void {
+  const { store, tracker, record } = context;
+  const hindrance = checkHindrance(context);
+  if (hindrance) throw new Refusal(hindrance.message, hindrance.fix);
+  store.transaction(() => {
+    const last = store.checks.ofCommit(pull.headSha);
+    if (last && last.state !== 'running') store.checks.remove(last);
+    store.pulls.decide(tracker.key, pull.id, { checkWanted: pull.headSha });
+    record(actor, 'pull.changed', { ...aboutPull(pull), check: 'asked for', was: last?.state ?? null });
+  });
+}
+
+/** Whether an operator waits for a check on that head. Such a one starts on any forge, and during a pause. */
+export function isCheckWanted({ store, tracker }: Context, pull: string, head: string): boolean {
+  const { order, checkWanted } = store.pulls.decisions(tracker.key, pull);
+  return checkWanted === head || (order?.head === head && order.needsOwnCheck);
+}
+
 function nextToCheck(context: Context): KnownPull | null {
   const { store, tracker, forge, config } = context;
-  if (forge.runsChecks || !config.commands.ci?.trim() || !isTrusted(store)) return null;
-  if (isStopped(store) || store.settings.get('pause') !== null) return null;
-  const pull = store.pulls.open(tracker.key).find(({ draft, headSha }) => !draft && !store.checks.ofCommit(headSha));
-  return pull && diskShortage(context) === null ? pull : null;
+  if (!config.commands.ci?.trim()) return null;
+  const unchecked = store.pulls.open(tracker.key).filter(({ headSha }) => !checkOf(context, headSha));
+  const checksAll = !forge.runsChecks && store.settings.get('pause') === null;
+  const pull =
+    unchecked.find(({ id, headSha }) => isCheckWanted(context, id, headSha)) ??
+    unchecked.find(({ draft }) => checksAll && !draft);
+  return pull && checkHindrance(context) === null ? pull : null;
 }
 
 async function beginCheck(context: Context, { headSha, item }: KnownPull): Promise<void> {
   const { store, config, sharedGit } = context;
   refuseMissingProtections(config);
+  // A failure to fetch says nothing of the commit, so it is no red check.
+  await obtainCommit(context.git, context.forge.remote, headSha);
+  const outdated = store.checks.ofCommit(headSha);
+  if (outdated) store.checks.remove(outdated);
   const check = store.checks.insert((id) => ({
     id,
     headSha,
+    command: config.commands.ci,
     state: 'running',
     output: '',
     ...placesFor(context, id, 'check'),
@@ -69,7 +119,18 @@ async function endCheck(context: Context, check: StoredCheck, ending: Ending | '
   const wasStopped = isStopped(store) || new RunFolder(check.folder).cancellation() !== null;
   await sweepRun(context, check);
   await sharedGit.removeWorktree(git, check.worktree);
-  if (ending !== 'void' && ending.kind === 'finished') store.checks.put({ ...check, state: 'passed' });
-  else if (ending === 'void' || wasStopped || ending.kind === 'interrupted') store.checks.remove(check);
-  else store.checks.put({ ...check, state: 'failed', output: ending.detail });
+  const hasPassed = ending !== 'void' && ending.kind === 'finished';
+  if (ending === 'void' || (!hasPassed && (wasStopped || ending.kind === 'interrupted')))
+    return store.checks.remove(check);
+  const state = hasPassed ? 'passed' : 'failed';
+  const pull = store.pulls.open(context.tracker.key).find(({ headSha }) => headSha === check.headSha);
+  store.transaction(() => {
+    store.checks.put({ ...check, state, output: hasPassed ? '' : ending.detail });
+    context.record(SIGNALBOX, 'check.ended', {
+      ...(pull && aboutPull(pull)),
+      head: check.headSha,
+      check: check.id,
+      state,
+    });
+  });
 }

@@ -1,8 +1,16 @@
+import { type Actor, type AuditEventName, type AuditPayload, SIGNALBOX } from '../model/audit.ts';
 import { formatId } from '../model/ids.ts';
 import type { KnownPull, Pull } from '../model/item.ts';
+import { shortSha } from '../model/merging.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Write } from '../model/writes.ts';
 import type { Context } from './project.ts';
+
+/** A change that an operator asked for here, as against one that was only noticed. */
+interface Asked {
+  actor: Actor;
+  event: AuditEventName;
+}
 
 /** Notices merges, closes and drafts marked ready, wherever they were made. */
 export async function syncPulls(context: Context): Promise<void> {
@@ -13,23 +21,29 @@ export async function refreshPull(context: Context, id: string): Promise<void> {
   await refreshPulls(context, [context.store.pulls.get(context.tracker.key, id) ?? []].flat());
 }
 
-export async function markPullReady(context: Context, id: string): Promise<void> {
+export async function markPullReady(context: Context, id: string, actor: Actor): Promise<void> {
   const pull = await requireIdlePull(context, id);
-  if (pull.draft) await context.forge.markReady(id);
-  await refreshPull(context, id);
+  if (!pull.draft) return;
+  await context.forge.markReady(id);
+  await noteAsked(context, pull, { actor, event: 'pull.ready' });
 }
 
-export async function closePull(context: Context, id: string): Promise<void> {
-  await requireIdlePull(context, id);
+export async function closePull(context: Context, id: string, actor: Actor): Promise<void> {
+  const pull = await requireIdlePull(context, id);
   await context.forge.close(id);
-  await refreshPull(context, id);
+  await noteAsked(context, pull, { actor, event: 'pull.closed' });
 }
 
-async function requireIdlePull(context: Context, id: string): Promise<KnownPull> {
-  const { store, tracker } = context;
-  await refreshPull(context, id);
+export function requirePull({ store, tracker }: Context, id: string): KnownPull {
   const pull = store.pulls.get(tracker.key, id);
   if (!pull) throw new Refusal(`Signalbox opened no pull request ${formatId(id)}.`, 'See signalbox pr list.');
+  return pull;
+}
+
+export async function requireIdlePull(context: Context, id: string): Promise<KnownPull> {
+  const { store, tracker } = context;
+  await refreshPull(context, id);
+  const pull = requirePull(context, id);
   if (pull.state !== 'open') throw new Refusal(`Pull request ${formatId(id)} is already ${pull.state}.`);
   const run = store.runs.latestOfItem(tracker.key, pull.item);
   if (run && run.phase !== 'ended') {
@@ -38,25 +52,76 @@ async function requireIdlePull(context: Context, id: string): Promise<KnownPull>
   return pull;
 }
 
-async function refreshPulls({ store, tracker, forge }: Context, known: KnownPull[]): Promise<void> {
+/** Stores a reading that was begun when the store held `known`, with all that follows from it. */
+export function notePull(context: Context, known: KnownPull, reading: Pull, recorded?: AuditEventName): void {
+  const { store, tracker } = context;
+  const after: KnownPull = { ...known, ...reading };
+  if (JSON.stringify(after) === JSON.stringify(known)) return;
+  store.transaction(() => {
+    const before = requirePull(context, known.id);
+    // Someone may have stored a newer reading meanwhile. None is newer than a merge.
+    const isOvertaken = after.state !== 'merged' && JSON.stringify(before) !== JSON.stringify(known);
+    if (isOvertaken || before.state === 'merged') return;
+    store.pulls.put(tracker.key, after);
+    recordChange(context, before, after, recorded);
+    const isBeingRun = store.runs.latestOfItem(tracker.key, before.item)?.phase !== 'ended';
+    if (!isBeingRun || after.state === 'merged')
+      store.outbox.add(tracker.key, before.item, ...consequences(before, after));
+  });
+}
+
+/** Ends the order to merge it, if there is one. */
+export function lapseOrder(
+  { store, tracker, clock, record }: Context,
+  pull: KnownPull,
+  actor: Actor,
+  text: string,
+): void {
+  store.transaction(() => {
+    const { order } = store.pulls.decisions(tracker.key, pull.id);
+    if (order === null) return;
+    store.pulls.decide(tracker.key, pull.id, { order: null, lapsed: { at: clock(), text } });
+    record(actor, 'merge.lapsed', { ...aboutPull(pull), head: order.head, orderedBy: order.by, reason: text });
+  });
+}
+
+export function aboutPull({ id, item, headSha }: KnownPull): AuditPayload {
+  return { pull: id, item, head: headSha };
+}
+
+async function refreshPulls(context: Context, known: KnownPull[], recorded?: AuditEventName): Promise<void> {
   if (known.length === 0) return;
-  const current = new Map((await forge.read(known.map(({ id }) => id))).map((pull) => [pull.id, pull]));
-  for (const before of known) {
-    const after: KnownPull = { ...before, ...(current.get(before.id) ?? { state: 'closed' }) };
-    if (JSON.stringify(after) === JSON.stringify(before)) continue;
-    store.transaction(() => {
-      // Someone has stored a newer reading meanwhile.
-      if (JSON.stringify(store.pulls.get(tracker.key, before.id)) !== JSON.stringify(before)) return;
-      store.pulls.put(tracker.key, after);
-      const isBeingRun = store.runs.latestOfItem(tracker.key, before.item)?.phase !== 'ended';
-      if (!isBeingRun || after.state === 'merged')
-        store.outbox.add(tracker.key, before.item, ...consequences(before, after));
-    });
+  const current = new Map((await context.forge.read(known.map(({ id }) => id))).map((pull) => [pull.id, pull]));
+  for (const pull of known) notePull(context, pull, current.get(pull.id) ?? { ...pull, state: 'closed' }, recorded);
+}
+
+/** The forge has made the change, so it is on record even if it cannot be read back. */
+async function noteAsked(context: Context, pull: KnownPull, { actor, event }: Asked): Promise<void> {
+  context.record(actor, event, aboutPull(pull));
+  await refreshPulls(context, [requirePull(context, pull.id)], event);
+}
+
+function recordChange(context: Context, before: KnownPull, after: KnownPull, recorded?: AuditEventName): void {
+  const { store, tracker, record } = context;
+  const { order, sent } = store.pulls.decisions(tracker.key, after.id);
+  const noticed = (event: AuditEventName, more: AuditPayload = {}): void => {
+    if (event !== recorded) record(SIGNALBOX, event, { ...aboutPull(after), ...more });
+  };
+  if (after.headSha !== before.headSha) noticed('pull.changed', { from: before.headSha });
+  if (before.draft && !after.draft) noticed('pull.ready', { elsewhere: true });
+  if (after.state === 'merged') {
+    if (sent?.head === after.headSha) record(sent.by, 'merge.done', { ...aboutPull(after), ...sent.grounds });
+    else noticed('merge.done', { elsewhere: true });
+    store.pulls.decide(tracker.key, after.id, { order: null, lapsed: null, sent: null });
+  } else if (after.state !== before.state) {
+    noticed(after.state === 'closed' ? 'pull.closed' : 'pull.changed', { state: after.state, elsewhere: true });
+    lapseOrder(context, after, SIGNALBOX, 'The pull request was closed.');
+  } else if (order && order.head !== after.headSha) {
+    lapseOrder(context, after, SIGNALBOX, `${shortSha(after.headSha)} was pushed after it was ordered.`);
   }
 }
 
 function consequences(before: Pull, after: Pull): Write[] {
-  if (before.state !== 'open') return [];
   if (after.state === 'merged') {
     // Closing keywords do nothing for a base that is not the default branch.
     return [
@@ -64,6 +129,7 @@ function consequences(before: Pull, after: Pull): Write[] {
       { kind: 'stage', stage: 'unmarked' },
     ];
   }
+  if (before.state !== 'open') return [];
   if (after.state === 'closed')
     return [{ kind: 'stage', stage: 'needs_help', onlyFrom: before.draft ? 'rescued' : 'review' }];
   if (before.draft && !after.draft) {

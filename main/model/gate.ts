@@ -1,3 +1,4 @@
+import type { CheckState } from './merging.ts';
 import type { Instant } from './time.ts';
 import type { PullView } from './views.ts';
 
@@ -13,7 +14,7 @@ export interface Condition {
 
 export interface CheckResult {
   name: string;
-  state: 'passed' | 'pending' | 'failed' | 'skipped';
+  state: CheckState;
   /** Whether the gate counts it. */
   counts: boolean;
   url: string | null;
@@ -31,11 +32,22 @@ export interface GateView {
   consoleApproval: boolean;
   /** Set where an operator has asked for the merge, and it waits for checks or in the forge's merge queue. */
   order: { by: string; at: Instant; state: 'held' | 'queued' } | null;
+  /** Why the last order came to nothing. */
+  lapsed: { at: Instant; text: string } | null;
   readAt: Instant;
+}
+
+export interface ListedPull extends PullView {
+  /** What has become of an order to merge it. */
+  merge: 'held' | 'queued' | 'lapsed' | null;
 }
 
 /** A refusal is an error, never one of these. */
 export interface MergeResult {
   result: 'merged' | 'held' | 'queued';
   text: string;
+}
+
+export function listSome(names: string[], most = 5): string {
+  return `${names.slice(0, most).join(', ')}${names.length > most ? ` and ${names.length - most} more` : ''}`;
 }

@@ -4,6 +4,8 @@ import { Table } from './table.ts';
 export interface StoredCheck extends Check {
   /** `c12`: it names the check's processes, as a run's id does. */
   id: string;
+  /** The `commands.ci` that was run. Checks from before this was kept have none. */
+  command?: string;
   folder: string;
   worktree: string;
 }

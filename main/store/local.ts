@@ -3,6 +3,8 @@ import { Table } from './table.ts';
 
 export interface LocalPull extends Pull {
   base: string;
+  /** Written before the base is moved. A squashed head never shows in the base, so this commit is the proof of a merge. */
+  landing?: { head: string; sha: string };
 }
 
 /** The local tracker's own items, comments and pull requests. Lists are oldest first unless they say otherwise. */

@@ -1,5 +1,8 @@
 import type { KnownPull } from '../model/item.ts';
+import type { Decisions, MergeOrder } from '../model/merging.ts';
 import { Table } from './table.ts';
+
+const UNDECIDED: Decisions = { approvals: [], order: null, lapsed: null, checkWanted: null, sent: null };
 
 /** The pull requests that Signalbox opened, as the forge last showed them. Lists are oldest first. */
 export class PullsTable extends Table {
@@ -24,5 +27,25 @@ export class PullsTable extends Table {
     const sql = `INSERT INTO pulls (tracker, id, data) VALUES (?, ?, ?)
                  ON CONFLICT DO UPDATE SET data = excluded.data WHERE data != excluded.data`;
     this.db.change(sql, tracker, pull.id, JSON.stringify(pull));
+  }
+
+  /** Kept apart from the pull request, so that no reading from the forge overwrites them. */
+  decisions(tracker: string, pull: string): Decisions {
+    const sql = 'SELECT data FROM pull_decisions WHERE tracker = ? AND pull = ?';
+    return this.db.documents<Decisions>(sql, tracker, pull)[0] ?? UNDECIDED;
+  }
+
+  decide(tracker: string, pull: string, change: Partial<Decisions>): void {
+    const sql = `INSERT INTO pull_decisions (tracker, pull, data) VALUES (?, ?, ?)
+                 ON CONFLICT DO UPDATE SET data = excluded.data WHERE data != excluded.data`;
+    this.db.transaction(() => {
+      this.db.change(sql, tracker, pull, JSON.stringify({ ...this.decisions(tracker, pull), ...change }));
+    });
+  }
+
+  orders(tracker: string): { pull: string; order: MergeOrder }[] {
+    const sql = `SELECT json_object('pull', pull, 'order', data -> 'order') AS data FROM pull_decisions
+                 WHERE tracker = ? AND ordered_at IS NOT NULL ORDER BY ordered_at`;
+    return this.db.documents(sql, tracker);
   }
 }

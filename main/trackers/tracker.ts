@@ -1,4 +1,6 @@
 import type { CloseReason, Comment, Item, LabelChange, NewItem, Pull } from '../model/item.ts';
+import type { Account, Inspection, MergeMethod } from '../model/merging.ts';
+import type { Problem } from '../model/problem.ts';
 
 /**
  * Where items live. Every method throws `TrackerError` when it cannot do its job; none turns a failure into an
@@ -49,12 +51,22 @@ export interface NewPull {
   reuse: string | null;
 }
 
+export interface MergeRequest {
+  head: string;
+  base: string;
+  method: MergeMethod | 'queue';
+}
+
+export type MergeAnswer = { result: 'merged' } | { result: 'queued' } | { result: 'held'; problem: Problem };
+
 /** Where pull requests live. It fails and repeats as a `Tracker` does. */
 export interface Forge {
   /** The git remote that branches are pushed to, or null where they stay in the repository. */
   readonly remote: string | null;
   /** Whether it runs checks itself. If not, Signalbox runs `commands.ci` on each head. */
   readonly runsChecks: boolean;
+  /** Whether people have accounts there, and review there. If not, they approve in Signalbox. */
+  readonly hasAccounts: boolean;
   /**
    * Opens the branch's pull request. If one is open already it gets the new title and body, and leaves draft if
    * `draft` is false; there is never a second.
@@ -67,6 +79,18 @@ export interface Forge {
   relabel(id: string, change: LabelChange): Promise<void>;
   markReady(id: string): Promise<void>;
   close(id: string): Promise<void>;
+  /** Whose credential Signalbox uses. Null where there are no accounts. */
+  account(): Promise<Account | null>;
+  canWrite(login: string): Promise<boolean>;
+  /** The commit of the base to compare the head with. Null where the base is gone. */
+  baseCommit(id: string): Promise<string | null>;
+  /** All that bears on merging it, read afresh. Null where it no longer exists. */
+  inspect(id: string): Promise<Inspection | null>;
+  /**
+   * Merges exactly `head` into `base`, and is rejected if either is no longer the pull request's. It judges nothing
+   * else: only the merge gate calls it. `held` has changed nothing, and may work later.
+   */
+  merge(id: string, request: MergeRequest): Promise<MergeAnswer>;
 }
 
 export interface Backend {

@@ -118,6 +118,27 @@ describe.each(BACKENDS.filter((backend) => !backend.forgeOnly))('the $name track
     expect(comments[0].createdAt).toBeLessThan(comments[1].createdAt);
   });
 
+  test("gives each comment a lasting id, and says if it is a bot's or was edited", async () => {
+    const { tracker, fake } = await start();
+    const { id } = await tracker.create(newItem());
+    for (const marker of ['a', 'b']) await tracker.commentOnce(id, marker, marker);
+    const before = await tracker.comments(id);
+    expect(before).toMatchObject(Array(2).fill({ id: expect.any(String), bot: false, edited: false }));
+    expect(before[0].id).not.toBe(before[1].id);
+    // Only Signalbox comments on the local tracker.
+    if (!fake) return;
+    fake.addBot('Copilot');
+    for (const author of ['ana', 'helper[bot]', 'Copilot']) fake.addComment(id, '/approve', author);
+    fake.editComment(before[1].id, '/approve');
+    expect(await tracker.comments(id)).toMatchObject([
+      before[0],
+      { ...before[1], body: '/approve', edited: true },
+      { author: 'ana', bot: false, edited: false },
+      { author: 'helper[bot]', bot: true },
+      { author: 'Copilot', bot: true },
+    ]);
+  });
+
   test.each(['completed', 'not_planned'])('closes as %s, and a second close changes nothing', async (reason) => {
     const { tracker } = await start();
     const { id } = await tracker.create(newItem());

@@ -17,7 +17,7 @@ interface ClientOptions {
   deadlineMs: number;
 }
 
-export type WriteMethod = 'POST' | 'PATCH' | 'DELETE';
+export type WriteMethod = 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 export interface Answer<T> {
   data: T;
@@ -82,9 +82,13 @@ export class Client {
     return this.#parse(await this.#writes.run(() => this.#send({ method, url, body })), schema);
   }
 
-  async mutate<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
+  mutate<T>(mutation: string, variables: object, schema: z.ZodType<T>): Promise<T> {
+    return this.#writes.run(() => this.query(mutation, variables, schema));
+  }
+
+  async query<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
     const call: Call = { method: 'POST', url: this.site.graphqlUrl, body: { query, variables } };
-    return this.#parse(await this.#writes.run(() => this.#send(call, 'graphql')), schema);
+    return this.#parse(await this.#send(call, 'graphql'), schema);
   }
 
   /** Makes the next call look for a token again, so that a mended one is used without a restart. */

@@ -1,9 +1,13 @@
 import type { LabelChange, Pull } from '../../model/item.ts';
-import type { Forge, NewPull } from '../tracker.ts';
+import type { Account, Inspection } from '../../model/merging.ts';
+import { requirePinned } from '../pinned.ts';
+import type { Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
 import { hasStatus } from './faults.ts';
 import { changeLabels, isNumber, missing, requireFits } from './issues.ts';
 import { Lane } from './lane.ts';
-import { pullPayload, type PullPayload, readyPayload } from './payloads.ts';
+import { fullPullPayload, type FullPullPayload } from './merge-payloads.ts';
+import { inspectPull, mergePull } from './merging.ts';
+import { account, pullPayload, type PullPayload, readyPayload } from './payloads.ts';
 import type { Repository } from './repository.ts';
 
 /** Stands in for the draft flag where a repository's plan has no drafts. No ordinary title starts this way. */
@@ -17,6 +21,7 @@ const MARK_READY = `mutation MarkReady($id: ID!) {
 export class GithubForge implements Forge {
   readonly remote: string;
   readonly runsChecks = true;
+  readonly hasAccounts = true;
   readonly #repository: Repository;
   /** Keeps the look for a branch's pull request and its creation together. */
   readonly #opening = new Lane();
@@ -64,6 +69,35 @@ export class GithubForge implements Forge {
     if (pull.state === 'open') await this.#patch(pull, { state: 'closed' });
   }
 
+  async account(): Promise<Account> {
+    try {
+      return (await this.#repository.client.get('/user', account)).data;
+    } catch (error) {
+      // An App's token is no user's.
+      if (hasStatus(error, 403) && /by integration/i.test(error.message)) return { login: 'a GitHub App', bot: true };
+      throw error;
+    }
+  }
+
+  canWrite(login: string): Promise<boolean> {
+    return this.#repository.canWrite(login);
+  }
+
+  async baseCommit(id: string): Promise<string> {
+    return (await this.#require(id)).base.sha;
+  }
+
+  async inspect(id: string): Promise<Inspection | null> {
+    const pull = await this.#find(id);
+    return pull && inspectPull(this.#repository, pull, toPull(pull));
+  }
+
+  async merge(id: string, request: MergeRequest): Promise<MergeAnswer> {
+    const pull = await this.#require(id);
+    const isMerged = requirePinned(toPull(pull), pull.base.ref, request);
+    return isMerged ? { result: 'merged' } : mergePull(this.#repository, pull, request);
+  }
+
   async #create(pull: NewPull, prefix = ''): Promise<PullPayload> {
     const { branch: head, base, body } = pull;
     const draft = pull.draft && prefix === '';
@@ -96,11 +130,11 @@ export class GithubForge implements Forge {
     return pulls.find(({ head, base }) => head.ref === branch && head.repo?.id === base.repo?.id);
   }
 
-  async #find(id: string): Promise<PullPayload | null> {
-    return isNumber(id) ? this.#repository.find(`/pulls/${id}`, pullPayload) : null;
+  async #find(id: string): Promise<FullPullPayload | null> {
+    return isNumber(id) ? this.#repository.find(`/pulls/${id}`, fullPullPayload) : null;
   }
 
-  async #require(id: string): Promise<PullPayload> {
+  async #require(id: string): Promise<FullPullPayload> {
     const pull = await this.#find(id);
     if (pull === null) throw missing(this.#repository, 'pull request', id);
     return pull;

@@ -15,6 +15,14 @@ const author = z
   .nullable()
   .transform((user) => user?.login ?? GHOST);
 
+export const account = z
+  .object({ login: z.string(), type: z.string().optional() })
+  .nullable()
+  .transform((user) => ({
+    login: user?.login ?? GHOST,
+    bot: user?.type === 'Bot' || (user?.login.endsWith('[bot]') ?? false),
+  }));
+
 export const labelName = z.union([z.string(), z.object({ name: z.string() }).transform((label) => label.name)]);
 
 export const issuePayload = z.object({
@@ -37,7 +45,7 @@ export type IssuePayload = z.infer<typeof issuePayload>;
 
 export const commentPayload = z.object({
   id: z.number(),
-  user: author,
+  user: account,
   body: text,
   created_at: instant,
   updated_at: instant,
@@ -65,6 +73,9 @@ export const repositoryPayload = z.object({
   full_name: z.string(),
   archived: z.boolean(),
   has_issues: z.boolean(),
+  allow_squash_merge: z.boolean().default(true),
+  allow_merge_commit: z.boolean().default(true),
+  allow_rebase_merge: z.boolean().default(true),
   permissions: z.object({ pull: z.boolean(), push: z.boolean() }).optional(),
 });
 export type RepositoryPayload = z.infer<typeof repositoryPayload>;

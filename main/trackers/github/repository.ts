@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { asRecord } from '../../model/json.ts';
 import { TrackerError } from '../../model/problem.ts';
 import type { Client, WriteMethod } from './client.ts';
 import { GRANT_WRITE, hasStatus } from './faults.ts';
-import { repositoryPayload, type RepositoryPayload } from './payloads.ts';
+import { GHOST, permissionPayload, repositoryPayload, type RepositoryPayload } from './payloads.ts';
 
 const PAGE_SIZE = 100;
 const REDIRECTS = [301, 302, 307, 308];
@@ -47,6 +48,12 @@ export class Repository {
     return repository;
   }
 
+  async canWrite(user: string): Promise<boolean> {
+    if (user === GHOST || !/^[\w-]+(\[bot\])?$/.test(user)) return false;
+    const found = await this.find(`/collaborators/${encodeURIComponent(user)}/permission`, permissionPayload);
+    return found?.permission === 'admin' || found?.permission === 'write';
+  }
+
   noWriteAccess(): TrackerError {
     return this.#denied(`The token has no write access to ${this.#name}.`, GRANT_WRITE);
   }
@@ -61,9 +68,9 @@ export class Repository {
     }
   }
 
-  /** Reads page after page, for as long as the caller goes on. */
-  async *each<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>): AsyncGenerator<T> {
-    const schema = z.array(entry);
+  /** Reads page after page, for as long as the caller goes on. `field` holds the list where a page is an object. */
+  async *each<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>, field?: string): AsyncGenerator<T> {
+    const schema = z.preprocess((page) => (field === undefined ? page : asRecord(page)[field]), z.array(entry));
     let query: URLSearchParams | null = new URLSearchParams({ ...filter, per_page: String(PAGE_SIZE) });
     for (let page = 1; query !== null; page++) {
       const target: string = `${path}?${query.toString()}`;
@@ -77,8 +84,8 @@ export class Repository {
     }
   }
 
-  all<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>): Promise<T[]> {
-    return Array.fromAsync(this.each(path, filter, entry));
+  all<T>(path: string, filter: Record<string, string>, entry: z.ZodType<T>, field?: string): Promise<T[]> {
+    return Array.fromAsync(this.each(path, filter, entry, field));
   }
 
   /** For something that was just read. GitHub hides a lack of rights behind 404, so that is what one means here. */

@@ -6,7 +6,7 @@ import type { LabelDefinition, Tracker } from '../tracker.ts';
 import { hasStatus } from './faults.ts';
 import { changeLabels, findIssue, missing, requireFits } from './issues.ts';
 import { Lane } from './lane.ts';
-import { commentPayload, GHOST, issuePayload, type IssuePayload, labelName, permissionPayload } from './payloads.ts';
+import { commentPayload, issuePayload, type IssuePayload, labelName } from './payloads.ts';
 import type { Repository } from './repository.ts';
 
 export class GithubTracker implements Tracker {
@@ -51,21 +51,16 @@ export class GithubTracker implements Tracker {
     const comments = await this.#repository.all(`/issues/${id}/comments`, {}, commentPayload);
     return comments.map((comment) => ({
       id: String(comment.id),
-      author: comment.user,
-      bot: comment.user.endsWith('[bot]'),
+      author: comment.user.login,
+      bot: comment.user.bot,
       edited: comment.updated_at > comment.created_at,
       body: comment.body,
       createdAt: comment.created_at,
     }));
   }
 
-  async hasWriteAccess(user: string): Promise<boolean> {
-    if (user === GHOST || !/^[\w-]+(\[bot\])?$/.test(user)) return false;
-    const found = await this.#repository.find(
-      `/collaborators/${encodeURIComponent(user)}/permission`,
-      permissionPayload,
-    );
-    return found?.permission === 'admin' || found?.permission === 'write';
+  hasWriteAccess(user: string): Promise<boolean> {
+    return this.#repository.canWrite(user);
   }
 
   async create({ title, body, labels }: NewItem): Promise<Item> {

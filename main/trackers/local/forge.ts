@@ -1,16 +1,22 @@
+import { advanceBranch } from '../../git/advance.ts';
 import type { Git } from '../../git/git.ts';
+import { commitMerge } from '../../git/merge.ts';
 import { isAncestor, listBranches, resolveCommit } from '../../git/refs.ts';
 import type { LabelChange, Pull } from '../../model/item.ts';
 import { applyChange } from '../../model/labels.ts';
+import { bareInspection, type Inspection } from '../../model/merging.ts';
 import { TrackerError } from '../../model/problem.ts';
 import type { LocalPull } from '../../store/local.ts';
 import type { Store } from '../../store/store.ts';
-import type { Forge, NewPull } from '../tracker.ts';
+import { requirePinned } from '../pinned.ts';
+import type { Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
+import { findObstacle } from './merging.ts';
 
 /** A pull request here is a branch. Merging it with git merges it, and deleting it closes it. */
 export class LocalForge implements Forge {
   readonly remote = null;
   readonly runsChecks = false;
+  readonly hasAccounts = false;
   readonly #store: Store;
   readonly #git: Git;
   /** The commits at which each pull request was last looked at, so that an idle poll runs git once. */
@@ -30,13 +36,13 @@ export class LocalForge implements Forge {
     return this.#store.transaction(() => {
       const open = local.openPulls().find((pull) => pull.id === reuse || pull.branch === branch);
       if (open) return this.#update(open.id, () => ({ ...fields, draft: draft && open.draft }));
-      return withoutBase(local.insertPull({ ...fields, draft, state: 'open', labels: [], url: null }));
+      return toPull(local.insertPull({ ...fields, draft, state: 'open', labels: [], url: null }));
     });
   }
 
   async findOpen(branch: string): Promise<Pull | null> {
     const pull = this.#store.local.openPulls().find((open) => open.branch === branch);
-    return pull ? withoutBase(pull) : null;
+    return pull ? toPull(pull) : null;
   }
 
   async read(ids: string[]): Promise<Pull[]> {
@@ -45,8 +51,7 @@ export class LocalForge implements Forge {
       ? await listBranches(this.#git)
       : new Map<string, string>();
     const current: Pull[] = [];
-    for (const pull of pulls)
-      current.push(pull.state === 'open' ? await this.#follow(pull, branches) : withoutBase(pull));
+    for (const pull of pulls) current.push(pull.state === 'open' ? await this.#follow(pull, branches) : toPull(pull));
     return current;
   }
 
@@ -70,12 +75,77 @@ export class LocalForge implements Forge {
     this.#update(id, (pull) => (pull.state === 'open' ? { state: 'closed' } : {}));
   }
 
+  async account(): Promise<null> {
+    return null;
+  }
+
+  /** Whoever can write here has the operator's own files. */
+  async canWrite(): Promise<boolean> {
+    return true;
+  }
+
+  async baseCommit(id: string): Promise<string | null> {
+    return resolveCommit(this.#git, `refs/heads/${this.#require(id).base}`);
+  }
+
+  async inspect(id: string): Promise<Inspection | null> {
+    const [pull] = await this.read([id]);
+    if (!pull) return null;
+    const { base } = this.#require(id);
+    const obstacle = pull.state === 'open' ? await findObstacle(this.#git, { ...pull, base }) : null;
+    return { ...bareInspection(pull, base), obstacle };
+  }
+
+  async merge(id: string, request: MergeRequest): Promise<MergeAnswer> {
+    const { head, base, method } = request;
+    const isMerged = async (): Promise<boolean> => {
+      await this.read([id]);
+      return requirePinned(this.#require(id), this.#require(id).base, request);
+    };
+    if (await isMerged()) return { result: 'merged' };
+    const { branch, title } = this.#require(id);
+    const from = await this.baseCommit(id);
+    if (from === null) throw new TrackerError('rejected', `There is no branch ${base} to merge into.`);
+    if (method === 'queue') throw new TrackerError('rejected', 'The local forge has no merge queue.');
+    // No `#12`: once pushed, it would point at some other tracker's item.
+    const message = `${title}\n\nMerged from ${branch} at ${head}.\n`;
+    const to = await commitMerge(this.#git, { onto: await this.#startingPoint(id, from, head), head, method, message });
+    if (to === null) {
+      const fix =
+        method === 'rebase' ? 'Rebase it by hand, or choose another merge.method.' : `Merge ${base} into ${branch}.`;
+      throw new TrackerError('rejected', `${branch} conflicts with ${base} when merged by ${method}.`, fix);
+    }
+    this.#update(id, () => ({ landing: { head, sha: to } }));
+    const problem = await advanceBranch(
+      this.#git,
+      { branch: base, from, to },
+      { branch, sha: head },
+      `signalbox: merge ${branch}`,
+    );
+    if (problem) return (await isMerged()) ? { result: 'merged' } : { result: 'held', problem };
+    this.#update(id, () => ({ state: 'merged', headSha: head }));
+    return { result: 'merged' };
+  }
+
+  /** A run starts from the remote's base where that is ahead. Those commits are kept as they are, not squashed. */
+  async #startingPoint(id: string, tip: string, head: string): Promise<string> {
+    const item = this.#store.pulls.get('local', id)?.item;
+    const runs = item === undefined ? [] : this.#store.runs.ofItem('local', item);
+    const start = runs.find((run) => run.pull === id)?.workspace.baseSha ?? tip;
+    return (await isAncestor(this.#git, tip, start)) && (await isAncestor(this.#git, start, head)) ? start : tip;
+  }
+
   async #follow(pull: LocalPull, branches: Map<string, string>): Promise<Pull> {
     const [tip, base] = [branches.get(pull.branch), branches.get(pull.base)];
     const isTaken = this.#isTaken(pull);
-    const seen = `${pull.headSha} ${isTaken} ${tip} ${base}`;
-    if (this.#seen.get(pull.id) === seen) return withoutBase(pull);
+    const seen = `${pull.headSha} ${isTaken} ${tip} ${base} ${pull.landing?.sha}`;
+    if (this.#seen.get(pull.id) === seen) return toPull(pull);
     const inBase = async (sha: string): Promise<boolean> => base !== undefined && isAncestor(this.#git, sha, base);
+    const { landing } = pull;
+    if (landing && (await inBase(landing.sha))) {
+      this.#seen.delete(pull.id);
+      return this.#update(pull.id, () => ({ state: 'merged', headSha: landing.head }));
+    }
     // A reset to the base is neither a new head nor a merge.
     const wasReset = tip !== undefined && (await inBase(tip)) && !(await isAncestor(this.#git, pull.headSha, tip));
     const headSha = tip === undefined || isTaken || wasReset ? pull.headSha : tip;
@@ -95,15 +165,20 @@ export class LocalForge implements Forge {
 
   #update(id: string, change: (pull: LocalPull) => Partial<LocalPull>): Pull {
     return this.#store.transaction(() => {
-      const pull = this.#store.local.pull(id);
-      if (!pull) throw new TrackerError('rejected', `There is no pull request #${id}.`, 'See signalbox pr list.');
+      const pull = this.#require(id);
       const changed = { ...pull, ...change(pull) };
       this.#store.local.putPull(changed);
-      return withoutBase(changed);
+      return toPull(changed);
     });
+  }
+
+  #require(id: string): LocalPull {
+    const pull = this.#store.local.pull(id);
+    if (!pull) throw new TrackerError('rejected', `There is no pull request #${id}.`, 'See signalbox pr list.');
+    return pull;
   }
 }
 
-function withoutBase({ base: _base, ...pull }: LocalPull): Pull {
+function toPull({ base: _base, landing: _landing, ...pull }: LocalPull): Pull {
   return pull;
 }

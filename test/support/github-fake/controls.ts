@@ -32,7 +32,10 @@ export function worldControls(world) {
     addIssue: (fields = {}) => world.add(fields).number,
     /** Takes `{ branch, base, title, body, draft, labels }` and returns the number. */
     addPull: (fields) => world.addPull(fields).number,
-    addComment: onRecord((record, body, author) => world.addComment(record, body, author)),
+    /** Returns the comment's id. An author whose name ends in `[bot]` is a bot, as is one given to `addBot`. */
+    addComment: (number, body, author) => world.addComment(world.record(number), body, author).id,
+    editComment: (id, body) => world.editComment(id, body),
+    addBot: (login) => void world.bots.add(login),
     addLabels: onRecord((record, names) => world.addLabels(record, names)),
     removeLabel: onRecord((record, name) => world.removeLabel(record, name)),
     /** The blocker is a number, or `owner/name#12`. */

@@ -34,7 +34,7 @@ export class Payloads {
       node_id: `U_${login}`,
       gravatar_id: null,
       site_admin: false,
-      type: 'User',
+      type: this.#world.isBot(login) ? 'Bot' : 'User',
     };
   }
 
@@ -93,9 +93,9 @@ export class Payloads {
     };
   }
 
-  comment({ id, body, author, createdAt }) {
+  comment({ id, body, author, createdAt, updatedAt = createdAt }) {
     const url = `${this.#root()}/issues/comments/${id}`;
-    const times = each('created_at updated_at', createdAt);
+    const times = { created_at: createdAt, updated_at: updatedAt };
     return { ...urls(url, 'html issue'), ...times, id, url, body, node_id: `IC_${id}`, user: this.user(author) };
   }
 

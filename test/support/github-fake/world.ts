@@ -10,6 +10,8 @@ export class World {
   records = new Map();
   labels = [];
   collaborators = new Map([[VIEWER, 'write']]);
+  /** Bots besides those whose name ends in `[bot]`, as Copilot's does not. */
+  bots = new Set();
   formerNames = [];
   #lastTime = 0;
 
@@ -87,6 +89,22 @@ export class World {
     const comment = { id: record.number * 100_000 + record.comments.length, body, author, createdAt: this.now() };
     this.edit(record, { comments: [...record.comments, comment] });
     return comment;
+  }
+
+  editComment(id, body) {
+    const comment = this.present()
+      .flatMap(({ comments }) => comments)
+      .find((candidate) => candidate.id === Number(id));
+    if (!comment) throw new Error(`The GitHub fake has no comment ${id}.`);
+    this.edit(comment, { body });
+    this.edit(
+      this.present().find(({ comments }) => comments.includes(comment)),
+      {},
+    );
+  }
+
+  isBot(login) {
+    return login.endsWith('[bot]') || this.bots.has(login);
   }
 
   /** An open pull request follows its branch: it moves with a push, and ends with a deletion or a merge by git. */

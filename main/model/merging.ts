@@ -1,0 +1,97 @@
+import type { Actor } from './audit.ts';
+import type { Pull } from './item.ts';
+import type { Problem } from './problem.ts';
+import type { Instant } from './time.ts';
+
+/** In the order of preference. */
+export const MERGE_METHODS = ['squash', 'merge', 'rebase'] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+export interface Account {
+  login: string;
+  bot: boolean;
+}
+
+/** A reviewer's latest verdict. A later comment does not replace one. */
+export interface Review extends Account {
+  verdict: 'approved' | 'changes_requested' | 'dismissed';
+  /** The commit that it was given on, where the forge still knows. */
+  head: string | null;
+  canWrite: boolean;
+}
+
+export type CheckState = 'passed' | 'pending' | 'failed' | 'skipped';
+
+export interface ReportedCheck {
+  name: string;
+  state: CheckState;
+  url: string | null;
+  required: boolean;
+}
+
+/**
+ * What keeps the forge itself from merging. A `passing` one goes away with no new head. `rules` are the base's own,
+ * which the forge does not spell out.
+ */
+export interface Obstacle extends Problem {
+  kind: 'lasting' | 'passing' | 'rules';
+}
+
+/** What a forge says about merging a pull request. Of one that is not open, only `pull` and `base` mean anything. */
+export interface Inspection {
+  pull: Pull;
+  base: string;
+  /** Null where the forge has no accounts. */
+  author: string | null;
+  reviews: Review[];
+  /** Those on the head. A required one that has not reported is pending. */
+  checks: ReportedCheck[];
+  obstacle: Obstacle | null;
+  methods: MergeMethod[];
+  queue: 'none' | 'required' | 'entered';
+}
+
+export function bareInspection(pull: Pull, base: string): Inspection {
+  const methods = [...MERGE_METHODS];
+  return { pull, base, author: null, reviews: [], checks: [], obstacle: null, methods, queue: 'none' };
+}
+
+/** An approval given in Signalbox. */
+export interface Approval {
+  by: Actor;
+  /** The forge's account, or the machine's where the forge has none. */
+  login: string;
+  head: string;
+  at: Instant;
+}
+
+/** An operator's request to merge one head into one base. */
+export interface MergeOrder {
+  by: Actor;
+  at: Instant;
+  head: string;
+  base: string;
+  withoutChecks: boolean;
+  state: 'held' | 'queued';
+  /** What it last waited for. */
+  waitsFor: string | null;
+  /** Whether `commands.ci` is its check. */
+  needsOwnCheck: boolean;
+}
+
+/** What people have decided about a pull request in Signalbox. */
+export interface Decisions {
+  /** The latest of each person. */
+  approvals: Approval[];
+  order: MergeOrder | null;
+  /** Why the last order came to nothing. */
+  lapsed: { at: Instant; text: string } | null;
+  /** A head on which an operator has asked for `commands.ci`. */
+  checkWanted: string | null;
+  /** Written before the forge is asked, so that a merge whose answer is lost is still known for whose it is. */
+  sent: { by: Actor; head: string; grounds: Record<string, unknown> } | null;
+}
+
+export function shortSha(sha: string): string {
+  return sha.slice(0, 7);
+}
