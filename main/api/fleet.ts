@@ -5,6 +5,7 @@ import { landWrites } from '../engine/landing.ts';
 import { overviewOf } from '../engine/overview.ts';
 import { awaitStopEnd, clearLatch, endStopping } from '../governance/latch.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
+import { describeWrite } from '../model/writes.ts';
 import { byId, harnessInput, operatorProcedure, procedure } from './procedure.ts';
 
 export const fleet = {
@@ -14,47 +15,55 @@ export const fleet = {
     .input(harnessInput)
     .handler(async ({ context, input }) => previewHarness(await context.engine.connect(), input.harness)),
 
-  pause: procedure.handler(({ context: { engine } }) => {
-    // A fault's explanation is kept.
-    if (engine.store.settings.get('pause')?.by !== 'fault') engine.store.settings.set('pause', { by: 'operator' });
+  pause: procedure.handler(({ context: { engine, actor } }) => {
+    engine.store.transaction(() => {
+      // A fault's explanation is kept.
+      if (engine.store.settings.get('pause')?.by !== 'fault') engine.store.settings.set('pause', { by: 'operator' });
+      engine.record(actor, 'fleet.paused');
+    });
   }),
 
-  stop: procedure.handler(async ({ context: { engine } }) => {
+  stop: procedure.handler(async ({ context: { engine, actor } }) => {
     let last: number | null = null;
     const onCount = (alive: number): void => {
       if (alive !== last) engine.store.notify();
       last = alive;
     };
-    return stopFleet(engine, onCount).finally(() => endStopping(engine.store.dir));
+    return stopFleet(engine, actor, onCount).finally(() => endStopping(engine.store.dir));
   }),
 
-  resume: operatorProcedure.handler(async ({ context: { engine } }) => {
+  resume: operatorProcedure.handler(async ({ context: { engine, actor } }) => {
     const { store, clock } = engine;
     await awaitStopEnd(store.dir);
     store.transaction(() => {
       store.settings.set('pause', null);
       store.settings.set('resumedAt', clock());
       store.settings.increment('syncWanted');
+      engine.record(actor, 'fleet.resumed');
     });
     clearLatch(store);
   }),
 
   /** Going live pauses dispatch, so that nothing is spent before the operator has seen what would start. */
-  setHarness: operatorProcedure.input(harnessInput).handler(({ context: { engine }, input: { harness } }) => {
+  setHarness: operatorProcedure.input(harnessInput).handler(({ context: { engine, actor }, input: { harness } }) => {
     const { store } = engine;
     store.transaction(() => {
       if (harness === 'live' && store.settings.get('pause')?.by !== 'fault')
         store.settings.set('pause', { by: 'operator' });
       store.settings.set('harness', harness);
+      engine.record(actor, 'fleet.harness', { harness });
     });
   }),
 
-  trust: operatorProcedure.handler(({ context: { engine } }) => {
+  trust: operatorProcedure.handler(({ context: { engine, actor } }) => {
     // With a broken config the operator has not been shown what they are trusting.
     const { problem } = engine.configSource.peek();
     if (problem) throw new Refusal(problem.message, problem.fix);
-    engine.store.settings.set('trusted', true);
-    engine.store.settings.increment('syncWanted');
+    engine.store.transaction(() => {
+      engine.store.settings.set('trusted', true);
+      engine.store.settings.increment('syncWanted');
+      engine.record(actor, 'project.trusted');
+    });
   }),
 
   sync: procedure.handler(({ context: { engine } }) => {
@@ -75,11 +84,15 @@ export const fleet = {
 
   resolveWrite: operatorProcedure
     .input(byId.extend({ action: z.enum(['retry', 'drop']) }))
-    .handler(async ({ context: { engine }, input }) => {
+    .handler(async ({ context: { engine, actor }, input }) => {
       const { store, tracker } = await engine.connect();
       const write = store.outbox.pending(tracker.key).find(({ id, refused }) => refused && String(id) === input.id);
       if (!write) throw new Refusal(`There is no refused write ${input.id}.`, 'See signalbox status.');
-      if (input.action === 'retry') store.outbox.retryNow(write.id);
-      else store.outbox.remove(write.id);
+      store.transaction(() => {
+        if (input.action === 'retry') store.outbox.retryNow(write.id);
+        else store.outbox.remove(write.id);
+        const event = input.action === 'retry' ? 'write.retried' : 'write.dropped';
+        engine.record(actor, event, { item: write.item, what: describeWrite(write.write) });
+      });
     }),
 };

@@ -9,11 +9,11 @@ import {
   unmarkItem,
 } from '../dispatch/item-actions.ts';
 import type { Context } from '../dispatch/project.ts';
-import { retryPublishing } from '../dispatch/publish.ts';
+import { publishAgain } from '../dispatch/publish.ts';
 import { requireItem } from '../dispatch/sync.ts';
 import { boardCards, doneCards } from '../engine/board.ts';
 import type { Engine } from '../engine/engine.ts';
-import { connectAfterWrites } from '../engine/landing.ts';
+import { connectAfterWrites, landWrites } from '../engine/landing.ts';
 import { findRun, isRunId } from '../engine/run-views.ts';
 import { refuseInsideRun } from '../governance/trust.ts';
 import { parseId } from '../model/ids.ts';
@@ -51,7 +51,7 @@ export const items = {
         priority: priority.optional(),
       }),
     )
-    .handler(async ({ context: { engine }, input }): Promise<ItemView> => {
+    .handler(async ({ context: { engine, actor }, input }): Promise<ItemView> => {
       const context = await engine.connect();
       const names = context.config.labels;
       const all = [
@@ -61,7 +61,9 @@ export const items = {
       ];
       // An agent may file an item. Marking it ready would spend money.
       if (hasLabel(all, names.ready)) refuseInsideRun(engine.env);
-      return { ...(await addItem(context, { ...input, labels: all })), comments: [] };
+      const item = await addItem(context, { ...input, labels: all });
+      engine.record(actor, 'item.added', { item: item.id, title: item.title, labels: item.labels });
+      return { ...item, comments: [] };
     }),
 
   label: operatorProcedure.input(byId.extend({ add: labels, remove: labels })).handler(({ context, input }) =>
@@ -69,6 +71,7 @@ export const items = {
       const both = input.add.find((name) => hasLabel(input.remove, name));
       if (both !== undefined) throw new Refusal(`The label ${both} is both added and removed.`, 'Choose one.');
       await relabelItem(connected, id, () => input);
+      connected.record(context.actor, 'item.labelled', { item: id, add: input.add, remove: input.remove });
       return itemView(connected, id);
     }),
   ),
@@ -77,7 +80,7 @@ export const items = {
     .input(byId.extend({ reason: z.enum(['completed', 'not_planned']) }))
     .handler(({ context, input }) =>
       onItem(context.engine, input.id, async (connected, id) => {
-        await closeItem(connected, id, input.reason);
+        await closeItem(connected, id, input.reason, context.actor);
         return itemView(connected, id);
       }),
     ),
@@ -85,21 +88,27 @@ export const items = {
   mark: operatorProcedure
     .input(byIds)
     .handler(({ context, input }) =>
-      onEach(context.engine, input.ids, (connected, id) => queueItem(connected, id, 'scratch')),
+      onEach(context.engine, input.ids, (connected, id) => queueItem(connected, id, context.actor, 'scratch')),
     ),
 
-  unmark: operatorProcedure.input(byIds).handler(({ context, input }) => onEach(context.engine, input.ids, unmarkItem)),
+  unmark: operatorProcedure.input(byIds).handler(({ context, input }) =>
+    onEach(context.engine, input.ids, async (connected, id) => {
+      await unmarkItem(connected, id, context.actor);
+      await landWrites(connected, id);
+    }),
+  ),
 
-  prioritise: operatorProcedure
-    .input(byIds.extend({ priority }))
-    .handler(({ context, input }) =>
-      onEach(context.engine, input.ids, (connected, id) => prioritiseItem(connected, id, input.priority)),
-    ),
+  prioritise: operatorProcedure.input(byIds.extend({ priority })).handler(({ context, input }) =>
+    onEach(context.engine, input.ids, async (connected, id) => {
+      await prioritiseItem(connected, id, input.priority);
+      connected.record(context.actor, 'item.prioritised', { item: id, priority: input.priority });
+    }),
+  ),
 
   reorder: operatorProcedure
     .input(byId.extend({ before: z.string().nullable() }))
     .handler(({ context, input }) =>
-      onItem(context.engine, input.id, (connected, id) => reorderItem(connected, id, input.before)),
+      onItem(context.engine, input.id, (connected, id) => reorderItem(connected, id, input.before, context.actor)),
     ),
 
   /** For finished work that waits to be published, it is the publishing that is retried: `publishing` names the run. */
@@ -108,8 +117,8 @@ export const items = {
     .handler(({ context, input }) =>
       onEach(context.engine, input.ids, async (connected, item) => {
         const run = connected.store.runs.latestOfItem(connected.tracker.key, item);
-        if (run && retryPublishing(connected, run.id)) return { item, publishing: run.id };
-        await queueItem(connected, item, input.mode, input);
+        if (run && publishAgain(connected, run.id, context.actor)) return { item, publishing: run.id };
+        await queueItem(connected, item, context.actor, input.mode, input);
         return { item, publishing: null };
       }),
     ),

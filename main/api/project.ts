@@ -24,7 +24,11 @@ export const project = {
     .input(
       z.object({ tracker: z.enum(['local', 'github', 'gitea', 'linear']).optional(), live: z.boolean().optional() }),
     )
-    .handler(({ context, input }) => initProject(context.engine, input)),
+    .handler(async ({ context: { engine, actor }, input }) => {
+      const result = await initProject(engine, input);
+      engine.record(actor, 'project.initialised', { tracker: result.tracker, harness: result.harness });
+      return result;
+    }),
 
   /** What a script or an exit code needs beyond the overview. It works with a broken config too. */
   state: procedure.handler(async ({ context: { engine } }) => {
@@ -60,7 +64,7 @@ export const project = {
   /** Sets a runtime override from typed text, or with null reverts it. */
   override: operatorProcedure
     .input(z.object({ key: z.string(), value: z.string().nullable() }))
-    .handler(({ context: { engine }, input: { key, value } }) => {
+    .handler(({ context: { engine, actor }, input: { key, value } }) => {
       const { store, configSource } = engine;
       // Over a config that cannot be read, an override would seem to fail and yet be kept.
       configSource.get();
@@ -70,10 +74,10 @@ export const project = {
           requireLeaf(key);
           throw new Refusal(`${key} has no override.`, 'See signalbox config for the layer that sets it.');
         }
-        store.settings.set(
-          'overrides',
-          value === null ? others : { ...others, [key]: parseTypedValue(key, value, key) },
-        );
+        const to = value === null ? null : parseTypedValue(key, value, key);
+        const from = valueAt(configSource.get(), key) ?? null;
+        store.settings.set('overrides', value === null ? others : { ...others, [key]: to });
+        engine.record(actor, 'project.override', { key, from, to });
         store.settings.increment('syncWanted');
       });
     }),

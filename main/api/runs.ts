@@ -52,9 +52,14 @@ export const runs = {
     return phase === 'running' && isKeeperAtWork(new RunFolder(folder));
   }),
 
-  kill: procedure.input(byId).handler(async ({ context: { engine }, input }) => {
-    const { id, phase, outcome } = await findRun(engine, input.id);
+  kill: procedure.input(byId).handler(async ({ context: { engine, actor }, input }) => {
+    const { id, item, phase, outcome } = await findRun(engine, input.id);
     if (phase === 'ended') throw new Refusal(`Run ${id} has already ended: ${outcome}.`, 'See signalbox status.');
+    engine.store.runs.update(id, (run) => {
+      if (run.phase === 'ended') return null;
+      engine.record(actor, 'run.kill', { item, run: id });
+      return { cancellation: run.cancellation ?? 'killed' };
+    });
     await cancelRun(engine, id, 'killed');
     return runView(engine, await findRun(engine, id));
   }),

@@ -1,10 +1,14 @@
 import { z } from 'zod';
+import { approveAhead } from '../dispatch/approvals.ts';
+import { requireItem } from '../dispatch/sync.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forecastNamed, forecastQueue } from '../engine/forecast.ts';
 import { dispatchItem, driveToRest, settleRun } from '../engine/foreground.ts';
 import { boardCards } from '../engine/board.ts';
+import { namedQuestions, queueQuestions } from '../engine/questions.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
+import { heldFor } from '../model/holds.ts';
 import { parseId } from '../model/ids.ts';
 import type { Harness } from '../model/run.ts';
 import { byId, capsInput, operatorProcedure, procedure } from './procedure.ts';
@@ -33,8 +37,12 @@ export const work = {
       const result = await driveToRest(engine, { scope: 'fleet', ...input });
       const cards = 'other' in result ? [] : boardCards(await engine.connect(), { ...terms, startProblem: null });
       const waiting = cards
-        .filter(({ lane }) => lane === 'queued')
-        .map(({ id, title, note }) => ({ item: id, title, reason: note.text }));
+        .filter(({ lane, run }) => lane === 'queued' || (lane === 'held' && !run?.live))
+        .map(({ id, title, lane, note }) => ({
+          item: id,
+          title,
+          reason: lane === 'held' ? heldFor(id, note.text) : note.text,
+        }));
       return { other: null, problems: [], ...result, harness: terms.harness, waiting };
     }),
 
@@ -45,11 +53,31 @@ export const work = {
     return { harness: chosen };
   }),
 
-  dispatch: operatorProcedure.input(namedInput).handler(async ({ context: { engine }, input }) => {
+  dispatch: operatorProcedure.input(namedInput).handler(async ({ context: { engine, actor }, input }) => {
     const id = parseId(input.id, (await engine.connect()).repo);
     const chosen = harnessFor(engine, input.harness);
-    return { item: id, harness: chosen, ...(await dispatchItem(engine, id, chosen, input)) };
+    return { item: id, harness: chosen, ...(await dispatchItem(engine, id, chosen, input, actor)) };
   }),
+
+  /** The cost holds that `run` or, with an id, `dispatch` would place. A command on a terminal asks them instead. */
+  questions: procedure
+    .input(namedInput.partial({ id: true }).extend(queueInput.shape))
+    .handler(async ({ context: { engine }, input }) => {
+      const context = await engine.connect();
+      const chosen = harnessFor(engine, input.harness);
+      return input.id === undefined
+        ? queueQuestions(context, chosen, input.workers ?? null, input.maxStarts ?? Infinity)
+        : namedQuestions(context, parseId(input.id, context.repo), chosen, input);
+    }),
+
+  /** A yes to one of `questions`. */
+  grant: operatorProcedure
+    .input(namedInput.extend({ seen: z.string() }))
+    .handler(async ({ context: { engine, actor }, input }) => {
+      const context = await engine.connect();
+      const item = await requireItem(context, parseId(input.id, context.repo));
+      approveAhead(context, item, { by: actor, harness: harnessFor(engine, input.harness), seen: input.seen }, input);
+    }),
 
   settle: procedure
     .input(byId.extend({ command: z.string() }))

@@ -1,6 +1,6 @@
 import { formatId } from '../model/ids.ts';
 import { formatMoney, toUsd } from '../model/money.ts';
-import { attemptCount, costOf, type Run } from '../model/run.ts';
+import { attemptCount, costOf, isWithheld, type Run } from '../model/run.ts';
 import { plural } from '../model/text.ts';
 import { EXIT, type ExitCode } from './command.ts';
 import { indent } from './terminal.ts';
@@ -14,7 +14,7 @@ export function runJson(run: Run): Record<string, unknown> {
     item,
     purpose,
     outcome,
-    reason: reason ?? (run.publishFailure && 'publish_failed'),
+    reason: reason ?? (isWithheld(run) ? 'possible_secret' : run.publishFailure && 'publish_failed'),
     costUsd: cost === null ? null : toUsd(cost),
     costIsComplete: cost !== null && !progress.undercounted,
     steps: progress.steps,
@@ -33,6 +33,7 @@ export function runJson(run: Run): Record<string, unknown> {
     maxSteps: run.caps.steps,
     tokens: progress.tokens,
     pr: run.pull,
+    approvedBy: run.grant?.by ?? null,
     logs: run.folder,
     createdAt: new Date(run.createdAt).toISOString(),
     endedAt: run.endedAt === null ? null : new Date(run.endedAt).toISOString(),
@@ -41,6 +42,7 @@ export function runJson(run: Run): Record<string, unknown> {
 
 export function runState(run: Run): string {
   if (run.outcome) return run.outcome.replace('_', ' ');
+  if (isWithheld(run)) return 'held';
   return run.phase === 'publishing' && run.publishFailure ? 'not published' : run.phase;
 }
 
@@ -56,7 +58,9 @@ export function describeRun(run: Run): string[] {
     run.pull &&
       `${run.outcome === 'rescued' ? 'Draft pull request' : 'Pull request'} ${formatId(run.pull)}, on ${workspace.branch}`,
     run.publishFailure?.output ?? run.detail,
-    run.phase === 'publishing' && `The work is finished and waits to be published: signalbox retry ${run.item}`,
+    isWithheld(run)
+      ? `Its work may hold a secret, and is not published. See signalbox inbox ${run.item}`
+      : run.phase === 'publishing' && `The work is finished and waits to be published: signalbox retry ${run.item}`,
     workspace.kept &&
       run.outcome !== 'completed' &&
       (run.outcome !== 'no_changes' || run.detail !== null) &&
@@ -70,5 +74,6 @@ export function describeRun(run: Run): string[] {
 
 export function exitCodeFor(runs: Run[]): ExitCode {
   if (runs.some(({ outcome }) => outcome === 'refused')) return EXIT.couldNotRun;
-  return runs.every(({ outcome }) => outcome === 'completed' || outcome === 'no_changes') ? EXIT.fine : EXIT.trouble;
+  const isFine = (run: Run): boolean => run.outcome === 'completed' || run.outcome === 'no_changes' || isWithheld(run);
+  return runs.every(isFine) ? EXIT.fine : EXIT.trouble;
 }

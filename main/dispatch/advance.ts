@@ -1,7 +1,7 @@
 import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Keepers } from '../keeper/launch.ts';
-import type { Run } from '../model/run.ts';
+import { isWithheld, type Run } from '../model/run.ts';
 import { cancelRun } from './cancel.ts';
 import { concludeRun } from './conclude.ts';
 import { importState } from './end.ts';
@@ -27,7 +27,8 @@ export async function advanceItem(project: Project, keepers: Keepers, tracker: s
 
 async function advanceRun(project: Project, keepers: Keepers, run: Run): Promise<void> {
   const { store, clock } = project;
-  const isClosed = run.phase === 'running' && store.items.get(run.tracker, run.item)?.state === 'closed';
+  const isClosed =
+    (run.phase === 'running' || isWithheld(run)) && store.items.get(run.tracker, run.item)?.state === 'closed';
   const isCaught = run.phase === 'preparing' && isStopped(store);
   const cancellation = run.cancellation ?? (isClosed ? 'item_closed' : isCaught ? 'stopped' : null);
   if (cancellation) return cancelRun(project, run.id, cancellation);
@@ -42,7 +43,7 @@ async function advanceRun(project: Project, keepers: Keepers, run: Run): Promise
     }
     case 'publishing':
       // Publishing runs the repository's hooks, so it waits out a stop too.
-      if (isStopped(store) || (run.publishFailure?.retryAt ?? 0) > clock()) return;
+      if (isStopped(store) || isWithheld(run) || (run.publishFailure?.retryAt ?? 0) > clock()) return;
       return publishRun(await project.connect(), run);
     case 'ended':
       return;

@@ -84,7 +84,7 @@ export function approveAhead(context: Context, item: KnownItem, answer: Answer, 
 }
 
 /** Drops a hold and unmarks the item. Finished work stays unpublished, in its worktree. */
-export async function denyHold(context: Context, item: KnownItem, answer: Answer): Promise<void> {
+export async function denyHold(context: Context, item: KnownItem, answer: Omit<Answer, 'harness'>): Promise<void> {
   const { store, tracker, record } = context;
   const withheld = store.transaction(() => {
     const { latestRun: run, status } = requireAnswerable(context, item, answer);
@@ -101,7 +101,7 @@ export function isEdited({ item, note: { hold } }: Placed): boolean {
   return hold !== undefined && hold.estimate !== null && (hold.edited || hold.textDigest !== digestOf(item));
 }
 
-function requireAnswerable(context: Context, item: KnownItem, { hold }: Answer): Placed {
+function requireAnswerable(context: Context, item: KnownItem, { hold }: Pick<Answer, 'hold'>): Placed {
   const placed = requireHeld(context, item);
   if (hold !== undefined && placed.note.hold?.id !== hold) throw changed(item);
   return placed;

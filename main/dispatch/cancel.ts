@@ -2,6 +2,7 @@ import { runMarker } from '../executors/markers.ts';
 import { sweep } from '../executors/sweep.ts';
 import { stopEverything, type Stopped } from '../governance/stop.ts';
 import { RunFolder } from '../keeper/folder.ts';
+import type { Actor } from '../model/audit.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { type Cancellation, isCancellation, type Run, usesSlot } from '../model/run.ts';
 import { plural } from '../model/text.ts';
@@ -38,6 +39,7 @@ export async function cancelRun(project: Project, id: string, why: Cancellation)
 /** Stop all. The store is written last, so that one which is locked or full cannot hold up the killing. */
 export async function stopFleet(
   project: Project,
+  by: Actor,
   onCount: (alive: number) => void,
 ): Promise<Stopped & { killed: string[] }> {
   const { store } = project;
@@ -54,7 +56,10 @@ export async function stopFleet(
   const { survivors, warnings } = await stopEverything(order);
   warnings.push(...first.warnings.filter((warning) => !warnings.includes(warning)));
   try {
-    store.settings.set('stopped', true);
+    store.transaction(() => {
+      store.settings.set('stopped', true);
+      project.record(by, 'fleet.stopped', { runs: [...caught], survivors });
+    });
     for (const run of active()) settleStopped(project, run);
     return { killed: [...caught].filter((id) => store.runs.get(id)?.outcome === 'killed'), survivors, warnings };
   } catch (error) {

@@ -1,13 +1,15 @@
 import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
+import { SIGNALBOX } from '../model/audit.ts';
 import { dependsOnChanges, verdictOn } from '../model/outcome.ts';
-import { type Ending, isCancellation, type Run } from '../model/run.ts';
+import { costOf, type Ending, isCancellation, type Run } from '../model/run.ts';
 import type { Write } from '../model/writes.ts';
 import { sweepRun } from './cancel.ts';
 import { endCancelled, endRun, failRun } from './end.ts';
 import { examineWork } from './examine.ts';
 import { noChangesComment } from './posts.ts';
 import type { Project } from './project.ts';
+import { scanReport, withoutSuspects } from './secret-scan.ts';
 
 /** Acts on a run whose keeper has ended: it fails, changes nothing, or has work to publish. */
 export async function concludeRun(project: Project, run: Run, ending: Ending): Promise<void> {
@@ -26,12 +28,20 @@ export async function concludeRun(project: Project, run: Run, ending: Ending): P
   if (verdict.outcome === 'failed') failRun(project, run.id, verdict.reason, verdict.detail);
   else if (verdict.outcome === 'no_changes') endUnchanged(project, run, detail);
   else {
-    store.runs.update(run.id, ({ phase }) => (phase === 'running' ? { phase: 'publishing', ending, detail } : null));
+    store.runs.update(run.id, ({ phase }) => {
+      if (phase !== 'running') return null;
+      project.record(SIGNALBOX, 'run.finished', { item: run.item, run: run.id, costMicros: costOf(run.progress) });
+      return { phase: 'publishing', ending, detail };
+    });
   }
 }
 
-function endUnchanged(project: Project, run: Run, caveats: string | null): void {
+function endUnchanged(project: Project, run: Run, doubts: string | null): void {
   const { store, configSource } = project;
+  const [secret] = scanReport(project, { ...run, detail: doubts });
+  const withheld = secret && `The agent's report was not posted, since it may hold a secret (${secret.rule}).`;
+  const caveats = withheld ? [withheld, withoutSuspects(project, doubts ?? '')].join('\n').trim() : doubts;
+  const report = withheld ? `Read its report in run ${run.id}.` : run.progress.report;
   // An open draft says that an earlier run did find work to do.
   const asking =
     caveats !== null ||
@@ -43,7 +53,7 @@ function endUnchanged(project: Project, run: Run, caveats: string | null): void 
         { kind: 'close', reason: 'completed' },
         { kind: 'stage', stage: 'unmarked' },
       ];
-  const writes = [noChangesComment(run, asking, caveats, run.progress.report), ...rest];
+  const writes = [noChangesComment(run, asking, caveats, report), ...rest];
   endRun(project, run.id, ({ cancellation }) =>
     cancellation ? null : { outcome: 'no_changes', reason: null, detail: caveats, writes, keep: caveats !== null },
   );

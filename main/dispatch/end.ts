@@ -1,12 +1,15 @@
 import { defaultConfig } from '../config/layers.ts';
 import type { Config } from '../config/schema.ts';
 import type { KeeperState } from '../keeper/plan.ts';
-import { type Cancellation, CANCELLATIONS, type Reason, type Run } from '../model/run.ts';
+import { SIGNALBOX } from '../model/audit.ts';
+import { type Cancellation, CANCELLATIONS, costOf, type Reason, type Run } from '../model/run.ts';
 import { DAY } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import { pauseIfFleetFault } from './faults.ts';
+import { dropHold } from './holds.ts';
 import { failureComment } from './posts.ts';
 import type { Project } from './project.ts';
+import { withoutSuspects } from './secret-scan.ts';
 
 interface End extends Pick<Run, 'outcome' | 'reason' | 'detail'> {
   writes: Write[];
@@ -24,7 +27,11 @@ export function endRun(project: Project, id: string, decide: (run: Run) => End |
     if (!end) return null;
     const { writes, keep, ...fields } = end;
     const now = clock();
+    dropHold(project, run.tracker, run.item, 'unmarked', `Run ${id} has ended`);
     store.outbox.add(run.tracker, run.item, ...writes);
+    const { outcome, reason, pull = null } = fields;
+    const figures = { costMicros: costOf(run.progress), steps: run.progress.steps, harness: run.harness };
+    project.record(SIGNALBOX, 'run.ended', { item: run.item, run: id, outcome, reason, pull, ...figures });
     if (writes.some((write) => write.kind === 'stage' && write.stage === 'queued')) store.queueNotes.keepChoices(run);
     const pruneAt = keep && run.workspace.kept ? Math.round(now + keepMs) : now;
     const attempts = run.progress.attempts.map((attempt) => ({ ...attempt, endedAt: attempt.endedAt ?? now }));
@@ -33,7 +40,8 @@ export function endRun(project: Project, id: string, decide: (run: Run) => End |
   });
 }
 
-export function failRun(project: Project, id: string, reason: Reason, detail: string): void {
+export function failRun(project: Project, id: string, reason: Reason, cause: string): void {
+  const detail = withoutSuspects(project, cause);
   endRun(project, id, (run) => {
     if (run.cancellation) return cancelled(run.cancellation);
     const end = { outcome: 'failed' as const, reason, detail };

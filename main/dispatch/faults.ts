@@ -1,8 +1,11 @@
+import { SIGNALBOX } from '../model/audit.ts';
 import { FAILURES_THAT_PAUSE, failedAlikeAtStart, failedAtStart } from '../model/outcome.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Order, Run } from '../model/run.ts';
+import { firstLine } from '../model/text.ts';
 import { locateProgram, MissingProgram } from '../runners/program.ts';
 import { runnerNamed } from '../runners/registry.ts';
+import type { Pause } from '../store/settings.ts';
 import type { Context, Project } from './project.ts';
 
 const RESUME = 'Mend that, then resume. The items are still ready.';
@@ -11,13 +14,14 @@ const RESUME = 'Mend that, then resume. The items are still ready.';
  * Call it in the transaction that fails a run. If the failure would hit every item, it pauses dispatch, puts the
  * items that it has already hit back in the queue, and returns true.
  */
-export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
+export function pauseIfFleetFault(project: Project, failed: Run): boolean {
+  const { store } = project;
   const pause = store.settings.get('pause');
   const isFatal = failed.reason === 'bad_credentials' || failed.reason === 'missing_cli';
   // Runs that were under way when dispatch paused meet the same fault.
   if (pause?.by === 'fault' && (isFatal || failedAtStart(failed))) return true;
   if (isFatal) {
-    store.settings.set('pause', { by: 'fault', problem: { message: failed.detail ?? '', fix: RESUME } });
+    pauseFor(project, { by: 'fault', problem: { message: failed.detail ?? '', fix: RESUME } });
     return true;
   }
 
@@ -28,7 +32,7 @@ export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
     .slice(0, FAILURES_THAT_PAUSE - 1);
   if (!failedAlikeAtStart([failed, ...earlier])) return false;
   const message = `${FAILURES_THAT_PAUSE} runs in a row failed alike before their first step. ${failed.detail}`;
-  store.settings.set('pause', { by: 'fault', problem: { message, fix: RESUME } });
+  pauseFor(project, { by: 'fault', problem: { message, fix: RESUME } });
   for (const run of earlier.filter(({ id, tracker, item }) => store.runs.latestOfItem(tracker, item)?.id === id)) {
     store.outbox.add(run.tracker, run.item, { kind: 'stage', stage: 'queued', onlyFrom: 'failed' });
     if (!store.queueNotes.get(run.tracker, run.item).retry) store.queueNotes.keepChoices(run);
@@ -37,22 +41,22 @@ export function pauseIfFleetFault({ store }: Project, failed: Run): boolean {
 }
 
 export async function pauseIfProgramMissing<Result>(
-  { store }: Project,
+  project: Project,
   order: Order,
   work: () => Promise<Result>,
 ): Promise<Result> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof MissingProgram && store.settings.get('pause') === null) {
-      store.settings.set('pause', { by: 'missing_cli', problem: problemOf(error), runner: order.route.runner });
+    if (error instanceof MissingProgram && project.store.settings.get('pause') === null) {
+      pauseFor(project, { by: 'missing_cli', problem: problemOf(error), runner: order.route.runner });
     }
     throw error;
   }
 }
 
 /** An agent CLI can be missing for a minute while it is upgraded. That should not cost the night. */
-export function liftPauseIfProgramFound({ store, config, env, root }: Context): void {
+export function liftPauseIfProgramFound({ store, config, env, root, record }: Context): void {
   const pause = store.settings.get('pause');
   if (pause?.by !== 'missing_cli') return;
   const named = [
@@ -66,6 +70,15 @@ export function liftPauseIfProgramFound({ store, config, env, root }: Context): 
     throw error;
   }
   store.transaction(() => {
-    if (store.settings.get('pause')?.by === 'missing_cli') store.settings.set('pause', null);
+    if (store.settings.get('pause')?.by !== 'missing_cli') return;
+    store.settings.set('pause', null);
+    record(SIGNALBOX, 'fleet.resumed', { why: `The program of ${pause.runner} is there again` });
+  });
+}
+
+function pauseFor({ store, record }: Project, pause: Exclude<Pause, { by: 'operator' }>): void {
+  store.transaction(() => {
+    store.settings.set('pause', pause);
+    record(SIGNALBOX, 'fleet.paused', { why: firstLine(pause.problem.message) });
   });
 }

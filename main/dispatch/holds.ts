@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { digestOf, type Text } from '../governance/approval.ts';
-import { type Actor, SIGNALBOX } from '../model/audit.ts';
+import { SIGNALBOX } from '../model/audit.ts';
 import { describeHold, type Hold, type Question } from '../model/holds.ts';
 import type { Stage } from '../model/labels.ts';
 import { holdComment } from './hold-posts.ts';
@@ -35,18 +35,11 @@ export function liftHold({ store }: Project, tracker: string, item: string, stag
 }
 
 /** For a hold that has lost its point. */
-export function dropHold(
-  project: Project,
-  tracker: string,
-  item: string,
-  stage: Stage,
-  why: string,
-  actor: Actor = SIGNALBOX,
-): void {
+export function dropHold(project: Project, tracker: string, item: string, stage: Stage, why: string): void {
   project.store.transaction(() => {
     if (!project.store.queueNotes.get(tracker, item).hold) return;
     liftHold(project, tracker, item, stage);
-    project.record(actor, 'hold.lapsed', { item, why });
+    project.record(SIGNALBOX, 'hold.lapsed', { item, why });
   });
 }
 

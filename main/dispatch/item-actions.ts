@@ -1,13 +1,22 @@
 import { existsSync } from 'node:fs';
 import { refuseImpossibleCap } from '../governance/admission.ts';
+import type { Actor } from '../model/audit.ts';
 import { withDependencies } from '../model/dependencies.ts';
 import { formatId } from '../model/ids.ts';
-import { type Item, type KnownItem, type LabelChange, MAX_BODY_BYTES, type NewItem } from '../model/item.ts';
+import {
+  type CloseReason,
+  type Item,
+  type KnownItem,
+  type LabelChange,
+  MAX_BODY_BYTES,
+  type NewItem,
+} from '../model/item.ts';
 import { hasLabel, moveToPriority, moveToStage, priorityOf } from '../model/labels.ts';
 import { Refusal } from '../model/problem.ts';
 import { reorder } from '../model/queue.ts';
 import { canContinue, type Choices } from '../model/run.ts';
 import { normaliseText, oneLine } from '../model/text.ts';
+import { denyHold } from './approvals.ts';
 import { placeOpenItems } from './facts.ts';
 import { capsFor, mergeChoices } from './order.ts';
 import type { Context } from './project.ts';
@@ -30,18 +39,26 @@ export async function relabelItem(context: Context, id: string, change: (item: I
   await refreshItem(context, id);
 }
 
-export async function closeItem(context: Context, id: string, reason: 'completed' | 'not_planned'): Promise<void> {
+export async function closeItem(context: Context, id: string, reason: CloseReason, by: Actor): Promise<void> {
   const { closedAs } = await requireItem(context, id);
   if (closedAs !== null && closedAs !== reason) {
     throw new Refusal(`${formatId(id)} is already closed as ${closedAs.replace('_', ' ')}.`, 'It stays as it is.');
   }
   await context.tracker.close(id, reason);
-  await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
-  context.store.queueNotes.remove(context.tracker.key, id);
+  context.record(by, 'item.closed', { item: id, reason });
+  await clearMarks(context, id);
 }
 
-export async function unmarkItem(context: Context, id: string): Promise<void> {
-  requireIdle(context, await requireItem(context, id));
+/** To unmark an item that Signalbox holds is to deny it. */
+export async function unmarkItem(context: Context, id: string, by: Actor): Promise<void> {
+  const item = await requireItem(context, id);
+  requireIdle(context, item);
+  if (context.store.queueNotes.get(context.tracker.key, id).hold) return denyHold(context, item, { by });
+  await clearMarks(context, id);
+  context.record(by, 'item.unmarked', { item: id });
+}
+
+async function clearMarks(context: Context, id: string): Promise<void> {
   await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
   context.store.queueNotes.remove(context.tracker.key, id);
 }
@@ -50,15 +67,15 @@ export async function unmarkItem(context: Context, id: string): Promise<void> {
 export async function queueItem(
   context: Context,
   id: string,
+  by: Actor,
   mode: 'scratch' | 'continue',
   choices: Choices = {},
 ): Promise<void> {
   const { store, tracker, config } = context;
   const item = await requireItem(context, id);
   requireIdle(context, item);
-  const held = config.labels.needs_approval;
-  if (hasLabel(item.labels, held))
-    throw new Refusal(`${formatId(id)} is held.`, `Remove the label ${held} to release it.`);
+  if (store.queueNotes.get(tracker.key, id).hold || hasLabel(item.labels, config.labels.needs_approval))
+    throw new Refusal(`${formatId(id)} is held.`, `Run signalbox approve --issue ${id}, or deny --issue ${id}.`);
   if (choices.budgetUsd !== undefined)
     refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium', choices) }, config.budget);
   const pull = store.pulls.openOfItem(tracker.key, id);
@@ -78,6 +95,7 @@ export async function queueItem(
     store.queueNotes.amend(tracker.key, id, { retry: undefined });
     throw error;
   }
+  context.record(by, 'item.queued', { item: id, mode, ...mergeChoices(choices) });
 }
 
 export async function prioritiseItem(context: Context, id: string, priority: number | null): Promise<void> {
@@ -87,7 +105,7 @@ export async function prioritiseItem(context: Context, id: string, priority: num
 }
 
 /** Moves a queued item in front of `before`, or to the end. */
-export async function reorderItem(context: Context, id: string, before: string | null): Promise<void> {
+export async function reorderItem(context: Context, id: string, before: string | null, by: Actor): Promise<void> {
   const { store, tracker, config } = context;
   const queue = placeOpenItems(context)
     .filter(({ lane }) => lane === 'queued')
@@ -104,6 +122,7 @@ export async function reorderItem(context: Context, id: string, before: string |
     for (const [index, item] of ids.entries()) {
       store.queueNotes.amend(tracker.key, item, { place: { level: priority ?? -1, index } });
     }
+    context.record(by, 'item.reordered', { item: id, before, priority });
   });
 }
 

@@ -1,5 +1,8 @@
+import { digestOf } from '../governance/approval.ts';
+import { breakerFor } from '../governance/estimate.ts';
 import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
+import { SIGNALBOX } from '../model/audit.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
 import type { Run, Workspace } from '../model/run.ts';
 import type { Write } from '../model/writes.ts';
@@ -32,21 +35,20 @@ export async function prepareRun(context: Context, run: Run): Promise<void> {
 
 async function writePlan(context: Context, run: Run): Promise<void> {
   const { store, config } = context;
+  const item = await requireItem(context, run.item);
+  if (run.grant && run.grant.textDigest !== digestOf(item))
+    return refuse(context, run, 'It was edited after it was approved, and needs a new approval.');
   const { agent, passEnv } = await clearForLaunch(context, run.item, run);
   const earlier = run.continues === null ? null : store.runs.get(run.continues);
   const inherited = run.continues === null ? null : await inheritWorkspace(context, run, earlier);
-  const prompt = await buildPrompt(
-    context,
-    await requireItem(context, run.item),
-    run,
-    (inherited ?? run.workspace).base,
-  );
+  const prompt = await buildPrompt(context, item, run, (inherited ?? run.workspace).base);
   const workspace = inherited ?? (await makeWorkspace(context, run));
 
   const canResume = earlier?.harness === run.harness && earlier.route.runner === run.route.runner;
   const plan = await planFor(context, {
     ...run,
     cwd: workspace.path,
+    breaker: breakerFor(store, run, config.breaker),
     passEnv,
     commands: inherited ? {} : { setup: config.commands.setup },
     agent: { ...agent, session: canResume ? earlier.progress.session : null },
@@ -56,11 +58,18 @@ async function writePlan(context: Context, run: Run): Promise<void> {
 }
 
 /** From here on the worktree may hold an agent's work, and is this run's to keep. */
-function markRunning({ store }: Project, run: Run, workspace: Workspace): void {
+function markRunning({ store, record }: Project, run: Run, workspace: Workspace): void {
   const started = store.runs.update(run.id, (now) => {
     const savedRefs = [...new Set([...workspace.savedRefs, ...now.workspace.savedRefs])];
     return now.phase === 'preparing' ? { phase: 'running', workspace: { ...workspace, savedRefs, kept: true } } : null;
   });
+  if (started)
+    record(SIGNALBOX, 'run.started', {
+      item: run.item,
+      run: run.id,
+      branch: workspace.branch,
+      base: workspace.baseSha,
+    });
   if (started && run.continues !== null) {
     store.runs.update(run.continues, (earlier) => ({
       pruneAt: null,

@@ -1,4 +1,5 @@
 import { requireTrust } from '../governance/trust.ts';
+import { commandIn } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
 import { type Comment, type Item, MAX_BODY_BYTES } from '../model/item.ts';
 import { toUsd } from '../model/money.ts';
@@ -50,12 +51,18 @@ export function renderPrompt(context: Context, item: Item, comments: Comment[], 
 }
 
 async function commentsFromWriters({ tracker }: Context, id: string): Promise<Comment[]> {
-  const comments = (await tracker.comments(id)).filter(({ body }) => !body.includes(OWN_COMMENT));
+  const comments = (await tracker.comments(id)).filter(
+    ({ body }) => !body.includes(OWN_COMMENT) && !isBareCommand(body),
+  );
   const writers = new Set<string>();
   for (const author of new Set(comments.map((comment) => comment.author))) {
     if (await tracker.hasWriteAccess(author)) writers.add(author);
   }
   return comments.filter(({ author }) => writers.has(author));
+}
+
+function isBareCommand(body: string): boolean {
+  return commandIn(body) !== null && !/\s/.test(body.trim());
 }
 
 /** The newest that fit, in the order in which they were written. */

@@ -2,16 +2,22 @@ import { clearStaleLocks, commitAll, pushWithLease, tidyHead } from '../git/comm
 import type { Git } from '../git/git.ts';
 import { isAncestor, treeOf } from '../git/refs.ts';
 import { isStopped } from '../governance/latch.ts';
+import { type Actor, SIGNALBOX } from '../model/audit.ts';
+import type { SecretFinding } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
-import type { Pull } from '../model/item.ts';
+import type { Item, Pull } from '../model/item.ts';
 import { describeProblem, problemOf, Refusal, TrackerError } from '../model/problem.ts';
-import type { Run } from '../model/run.ts';
+import { isWithheld, type Run } from '../model/run.ts';
+import { redactor } from '../model/secrets.ts';
+import { firstLine } from '../model/text.ts';
 import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import { cancelRun, sweepRun } from './cancel.ts';
 import { endRun } from './end.ts';
+import { liftHold, placeHold } from './holds.ts';
 import { commitMessage, pullBody, pullTitle, rescueComment } from './posts.ts';
 import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
+import { scanWork, withoutSuspects } from './secret-scan.ts';
 import { refreshItem } from './sync.ts';
 
 /** Commits, pushes and opens the pull request. Every step can be repeated, and a failure leaves the work waiting. */
@@ -21,8 +27,18 @@ export async function publishRun(context: Context, run: Run): Promise<void> {
   } catch (error) {
     const failures = (run.publishFailure?.failures ?? 0) + 1;
     const retryAt = context.clock() + backoff(failures, 5 * SECOND, 5 * MINUTE);
-    const publishFailure = { output: describeProblem(problemOf(error)), failures, retryAt };
-    context.store.runs.update(run.id, ({ phase }) => (phase === 'publishing' ? { publishFailure } : null));
+    const publishFailure = { output: withoutSuspects(context, describeProblem(problemOf(error))), failures, retryAt };
+    context.store.runs.update(run.id, ({ phase }) => {
+      if (phase !== 'publishing') return null;
+      // It is tried again every few minutes for as long as it takes, and one record says that.
+      if (failures === 1)
+        context.record(SIGNALBOX, 'run.publish_failed', {
+          item: run.item,
+          run: run.id,
+          why: firstLine(publishFailure.output),
+        });
+      return { publishFailure };
+    });
   }
 }
 
@@ -31,6 +47,20 @@ export function retryPublishing({ store }: Project, id: string): boolean {
   const due = ({ publishFailure }: Run): Partial<Run> | null =>
     publishFailure && { publishFailure: { ...publishFailure, retryAt: 0 } };
   return store.runs.update(id, due) !== null;
+}
+
+/** Has finished work published afresh, and so scanned again if it was withheld. False for a run that has none waiting. */
+export function publishAgain(project: Project, id: string, by: Actor): boolean {
+  const { store, record } = project;
+  return store.transaction(() => {
+    const run = store.runs.get(id);
+    if (run && isWithheld(run)) {
+      store.runs.update(id, ({ secrets }) => ({ secrets: { found: [], cleared: secrets?.cleared ?? [] } }));
+      liftHold(project, run.tracker, run.item, 'working');
+    } else if (!run || !retryPublishing(project, id)) return false;
+    record(by, 'run.publish_retried', { item: run.item, run: id });
+    return true;
+  });
 }
 
 async function publish(context: Context, run: Run): Promise<void> {
@@ -50,6 +80,8 @@ async function publish(context: Context, run: Run): Promise<void> {
   if (run.publishFailure === null) await clearStaleLocks(worktree);
   const resultSha = await commitWork(context, run, withoutSecrets(context, worktree), rescued);
   await refuseIfInReview(context, run, resultSha, rescued);
+  const found = await scanWork(context, run, resultSha);
+  if (found.length > 0) return withhold(context, run, item, found);
   if (store.runs.get(run.id)?.cancellation) return;
   if (forge.remote !== null) await pushWithLease(worktree, forge.remote, resultSha, branch, leaseSha);
   const isWanted = store.runs.update(run.id, ({ workspace, phase, cancellation }) =>
@@ -72,7 +104,22 @@ async function publish(context: Context, run: Run): Promise<void> {
     : { outcome: 'completed' as const, reason: null, detail: run.detail };
   store.transaction(() => {
     store.pulls.put(tracker.key, { ...pull, item: run.item });
+    context.record(SIGNALBOX, 'pull.opened', {
+      item: run.item,
+      run: run.id,
+      pull: pull.id,
+      head: resultSha,
+      draft: pull.draft,
+    });
     endRun(context, run.id, () => ({ ...verdict, writes, keep: rescued, pull: pull.id }));
+  });
+}
+
+function withhold(context: Context, run: Run, item: Item, found: SecretFinding[]): void {
+  context.store.runs.update(run.id, ({ phase, cancellation, secrets }) => {
+    if (phase !== 'publishing' || cancellation) return null;
+    placeHold(context, item, { causes: [{ kind: 'secret', run: run.id, findings: found }], estimate: null });
+    return { publishFailure: null, secrets: { found, cleared: secrets?.cleared ?? [] } };
   });
 }
 
@@ -98,17 +145,17 @@ async function refuseIfInReview({ forge, git }: Context, run: Run, sha: string, 
   );
 }
 
-async function openPull({ store, forge }: Context, run: Run, draft: boolean): Promise<Pull> {
+async function openPull({ store, forge, env }: Context, run: Run, draft: boolean): Promise<Pull> {
   const { branch, base } = run.workspace;
   const reuse = store.pulls.openOfItem(run.tracker, run.item)?.id ?? null;
   const pull = { branch, base, title: pullTitle(run), draft, reuse };
   try {
-    return await forge.open({ ...pull, body: pullBody(run, draft) });
+    return await forge.open({ ...pull, body: redactor(env)(pullBody(run, draft)) });
   } catch (error) {
     if (!(error instanceof TrackerError) || error.fault !== 'rejected' || run.progress.report === '') throw error;
     return forge.open({
       ...pull,
-      body: pullBody(run, draft, `The agent's report could not be posted. See run ${run.id}.`),
+      body: redactor(env)(pullBody(run, draft, `The agent's report could not be posted. See run ${run.id}.`)),
     });
   }
 }

@@ -1,6 +1,7 @@
 import { isAlive } from '../executors/process-table.ts';
 import type { Wait } from '../governance/admission.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
+import { heldFor } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { obstacleOf } from '../model/queue.ts';
@@ -35,7 +36,7 @@ export function foreseeNamed(round: Round, placed: Placed, order: Order): Wait |
   const decision = round.foresee(placed, order, true, round.ledger());
   const wait = 'wait' in decision ? decision.wait : null;
   refuseIfStopped(context.store);
-  if (placed.lane === 'held') return { kind: 'held', text: `Held for approval. ${placed.status.text}` };
+  if (placed.lane === 'held') return { kind: 'held', text: heldFor(placed.item.id, placed.status.text) };
   const unplayable = replayObstacle(context, placed.item.id, order);
   if (unplayable !== null) return { kind: 'replay', text: unplayable };
   return wait ?? round.obstacle();
@@ -63,7 +64,7 @@ async function answer(round: Round, request: Request): Promise<void> {
   const admitted = ({ id }: { id: string }): void => store.requests.answer(request, { run: id });
   const foreseen = foreseeNamed(round, placed, request.order);
   const result = isDecidable(foreseen)
-    ? await round.start(placed, request.order, { named: true, reread, admitted })
+    ? await round.start(placed, request.order, { named: true, by: request.by, reread, admitted })
     : { wait: foreseen };
   const wait = 'wait' in result ? result.wait : null;
   if (wait && !PASSING.includes(wait.kind)) store.requests.answer(request, { hold: wait.text });

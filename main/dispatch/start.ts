@@ -12,7 +12,8 @@ import {
   type Wait,
 } from '../governance/admission.ts';
 import { requireTrust } from '../governance/trust.ts';
-import { describeHold, type Grant } from '../model/holds.ts';
+import { type Actor, SIGNALBOX } from '../model/audit.ts';
+import { describeHold, type Grant, heldFor } from '../model/holds.ts';
 import { NO_PROGRESS, type Caps, type Order, type Run } from '../model/run.ts';
 import { clearForLaunch } from './agent-plan.ts';
 import { candidateOf, type Placed, placeItems } from './facts.ts';
@@ -24,6 +25,8 @@ import { buildPrompt } from './prompt.ts';
 
 interface How {
   named: boolean;
+  /** Who asked for it by name. */
+  by?: Actor | undefined;
   /** The item as it stands after the slow steps, or null if it is no longer to be run. */
   reread(): Promise<Placed | null>;
   admitted?(run: Run): void;
@@ -109,7 +112,7 @@ export class Round {
         store.queueNotes.amend(tracker.key, item.id, { retry: { choices: order.choices, continues: order.continues } });
       return {
         kind: 'held',
-        text: `Held for approval. ${describeHold(placeHold(context, item, decision.wait.question))}`,
+        text: heldFor(item.id, describeHold(placeHold(context, item, decision.wait.question))),
       };
     });
   }
@@ -191,6 +194,7 @@ export class Round {
       text: item,
       outsider,
       named: how.named,
+      by: how.by ?? SIGNALBOX,
       seenRun: placed.latestRun?.id ?? null,
     };
     return store.transaction(() => {

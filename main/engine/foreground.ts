@@ -7,8 +7,9 @@ import { Round } from '../dispatch/start.ts';
 import { placeAfresh, requireItem } from '../dispatch/sync.ts';
 import { identifySelf } from '../executors/process-table.ts';
 import { isStopped } from '../governance/latch.ts';
+import type { Actor } from '../model/audit.ts';
 import { type Problem, Refusal } from '../model/problem.ts';
-import type { Choices, Harness, Run } from '../model/run.ts';
+import { type Choices, type Harness, isWithheld, type Run } from '../model/run.ts';
 import type { DriverRecord } from '../store/settings.ts';
 import type { Driver, DriveOptions } from './driver.ts';
 import type { Engine } from './engine.ts';
@@ -49,6 +50,7 @@ export async function dispatchItem(
   id: string,
   harness: Harness,
   choices: Choices,
+  by: Actor,
 ): Promise<{ run: Run } | { hold: string }> {
   const context = await engine.connect();
   const { store, tracker, config } = context;
@@ -58,7 +60,7 @@ export async function dispatchItem(
   if (wait?.kind === 'held' || wait?.kind === 'replay') return { hold: wait.text };
   await pauseIfProgramMissing(context, order, () => clearForLaunch(context, id, order));
 
-  const request = store.requests.insert({ tracker: tracker.key, item: id, order, asker: identifySelf() });
+  const request = store.requests.insert({ tracker: tracker.key, item: id, order, asker: identifySelf(), by });
   try {
     return await withDriver(engine, { scope: 'named', command: `dispatch ${id}` }, async (driver) => {
       for (;;) {
@@ -83,9 +85,10 @@ export async function settleRun(engine: Engine, id: string, command: string): Pr
 }
 
 /** Ended, or finished and waiting for something outside before it can be published. */
-function isAtRest({ store, clock }: Project, { phase, publishFailure }: Run): boolean {
+function isAtRest({ store, clock }: Project, run: Run): boolean {
+  const { phase, publishFailure } = run;
   if (phase !== 'publishing') return phase === 'ended';
-  return isStopped(store) || (publishFailure?.retryAt ?? 0) > clock();
+  return isStopped(store) || isWithheld(run) || (publishFailure?.retryAt ?? 0) > clock();
 }
 
 async function awaitRest(context: Context, driver: Driver, id: string): Promise<Run> {

@@ -1,5 +1,5 @@
 import type { Config } from '../config/schema.ts';
-import { SIGNALBOX } from '../model/audit.ts';
+import type { Actor } from '../model/audit.ts';
 import { describeHold, type Grant, type Question } from '../model/holds.ts';
 import { formatMoney, type Micros, toMicros } from '../model/money.ts';
 import { Refusal } from '../model/problem.ts';
@@ -118,6 +118,7 @@ export function refuseImpossibleCap(
 export interface Application extends Omit<Applicant, 'spentMicros' | 'grant'> {
   tracker: string;
   item: string;
+  by: Actor;
   /** The item's latest run when it was read. Another since then means that the reading is stale. */
   seenRun: string | null;
   build(id: string, caps: Caps, grant: Grant | undefined): Run;
@@ -144,7 +145,7 @@ export function admit(
     store.queueNotes.remove(tracker, item);
     const { id, harness, route, caps } = run;
     const terms = { harness, ...route, capMicros: caps.budgetMicros, approvedBy: grant?.by ?? null };
-    record(SIGNALBOX, 'run.admitted', { item, run: id, ...terms, named: application.named });
+    record(application.by, 'run.admitted', { item, run: id, ...terms });
     return { run };
   });
 }

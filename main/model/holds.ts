@@ -116,3 +116,8 @@ export function commandIn(comment: string): 'approve' | 'deny' | null {
   const word = /^\s*\/(approve|deny)[.!]?(?:\s|$)/i.exec(comment)?.[1]?.toLowerCase();
   return word === 'approve' || word === 'deny' ? word : null;
 }
+
+/** What a command says of an item that it leaves held. */
+export function heldFor(item: string, why: string): string {
+  return `Held for approval. ${why}. See signalbox inbox ${item}`;
+}

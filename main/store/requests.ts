@@ -1,3 +1,4 @@
+import type { Actor } from '../model/audit.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Order, ProcessId } from '../model/run.ts';
 import { Table } from './table.ts';
@@ -9,6 +10,7 @@ export interface Request {
   item: string;
   order: Order;
   asker: ProcessId;
+  by?: Actor;
   answer: { run: string } | { refusal: Problem } | { hold: string } | null;
 }
 

@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { HOW_TO_GO_LIVE } from '../../dispatch/agent-plan.ts';
 import { currentDriver } from '../../engine/lock.ts';
+import { askAboutCosts } from '../ask.ts';
 import { addCommand, amount, count, EXIT, type ExitCode, filled, inProject, type Shell } from '../command.ts';
 import { showForecast } from '../dry-run.ts';
 import { onInterrupt, ProgressLog, withProgress } from '../progress.ts';
@@ -66,6 +67,8 @@ export function addWorkCommands(program: Command): void {
 export async function runQueue(shell: Shell, options: RunOptions): Promise<ExitCode> {
   const { api, terminal } = shell;
   const command = options.drain ? 'run --drain' : 'run';
+  // What is turned down is held, like all that nobody was there to ask about.
+  if (!currentDriver(shell.engine.store)) await askAboutCosts(shell, queueTerms(options));
   const { result, runs } = await withProgress(shell, new ProgressLog(shell), () =>
     api.work.queue({ ...queueTerms(options), command }),
   );
@@ -102,6 +105,8 @@ async function dispatch(shell: Shell, id: string, options: DispatchOptions): Pro
   const { budget: budgetUsd, timeout: timeoutMinutes, maxSteps, runner, model, harness } = options;
   const terms = { id, budgetUsd, timeoutMinutes, maxSteps, runner, model, harness };
   if (options.dryRun) return showForecast(terminal, await api.work.forecastItem(terms));
+
+  if (!(await askAboutCosts(shell, terms))) return terminal.result(null, 'Not approved, so nothing was started.');
 
   const { slots, otherDriver } = await api.fleet.overview();
   if (otherDriver) terminal.progress(`Handing it to ${otherDriver.command} (process ${otherDriver.pid}).`);

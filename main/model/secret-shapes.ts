@@ -1,0 +1,32 @@
+/** Credentials that can be told by their look. Each pattern is bounded, so that a long line is scanned in linear time. */
+const SHAPES: Record<string, RegExp> = {
+  'Private key': /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\w+/=\\ ]{0,8000}/g,
+  'AWS access key': /(?<![A-Za-z\d])(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/g,
+  'AWS secret key': /(?<=aws_?secret_?access_?key["']?\s{0,9}[:=]\s{0,9}["']?)[\w+/]{40}/gi,
+  'GitHub token': /gh[pousr]_[A-Za-z\d]{36,255}|github_pat_\w{60,255}/g,
+  'GitLab token': /glpat-[\w-]{20,255}/g,
+  'Anthropic key': /sk-ant-[\w-]{24,255}/g,
+  'OpenAI key': /\bsk-(?:(?:proj|svcacct|admin)-[\w-]{32,255}|[A-Za-z\d]{48}\b)/g,
+  'OpenRouter key': /sk-or-v1-[a-f\d]{64}/g,
+  'Google API key': /\bAIza[\w-]{35}(?![\w-])/g,
+  'Hugging Face token': /\bhf_[A-Za-z]{34}\b/g,
+  'Linear key': /lin_api_[A-Za-z\d]{40}/g,
+  'npm token': /\bnpm_[A-Za-z\d]{36}\b/g,
+  'PyPI token': /pypi-AgE[\w-]{50,999}/g,
+  'SendGrid key': /\bSG\.[\w-]{22}\.[\w-]{43}/g,
+  'Slack token': /xox[abeprs]-\d[A-Za-z\d-]{20,255}|hooks\.slack\.com\/services\/T\w{6,20}\/B\w{6,20}\/\w{20,40}/g,
+  'Stripe key': /\b[rs]k_live_[A-Za-z\d]{20,255}/g,
+};
+
+export interface Suspect {
+  rule: string;
+  value: string;
+}
+
+/** What looks like a credential in a text, or is one of the `known` secrets. */
+export function suspectsIn(text: string, known: string[]): Suspect[] {
+  return [
+    ...known.filter((value) => text.includes(value)).map((value) => ({ rule: 'A secret of this machine', value })),
+    ...Object.entries(SHAPES).flatMap(([rule, shape]) => text.match(shape)?.map((value) => ({ rule, value })) ?? []),
+  ];
+}
