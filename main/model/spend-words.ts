@@ -139,7 +139,7 @@ export function tablesOf(report: SpendReport): Record<TableName, SpendTable> {
 }
 
 /** Rounding never makes a part look like none, or all. */
-function percent(share: number): string {
+export function percent(share: number): string {
   const whole = Math.round(100 * share);
   return whole === 0 && share > 0 ? '<1%' : whole === 100 && share < 1 ? '>99%' : `${whole}%`;
 }
