@@ -3,6 +3,7 @@ import { allowances, spendReport, spendRevision, syncForReport } from '../engine
 import { HARNESSES } from '../model/run.ts';
 import { REPORT_FORMATS } from '../model/spend.ts';
 import { procedure } from './procedure.ts';
+import { settings } from './settings.ts';
 
 const request = z.object({
   harness: z.enum(HARNESSES).default('live'),
@@ -11,6 +12,8 @@ const request = z.object({
 });
 
 export const spend = {
+  settings,
+
   /** What may be asked at every change: it reads neither the forge nor history. */
   pulse: procedure.handler(async ({ context: { engine } }) => ({
     revision: await spendRevision(engine),
