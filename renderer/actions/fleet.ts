@@ -31,7 +31,3 @@ export function trust(): void {
 export function switchToReplay(): void {
   api.fleet.setHarness({ harness: 'replay' }).catch(report('The harness did not change'));
 }
-
-export function resolveWrite(id: string, action: 'retry' | 'drop'): void {
-  api.fleet.resolveWrite({ id, action }).catch(report(`Could not ${action} the write`));
-}

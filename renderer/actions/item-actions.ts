@@ -10,18 +10,35 @@ export interface Target extends Pick<Card, 'id' | 'title'> {
   run: Pick<NonNullable<Card['run']>, 'id' | 'caps' | 'canContinue'> | null;
 }
 
-/** Each action exists once, whether it comes from a drag, a menu, a key or the Run pane. */
+interface MergeOrder {
+  id: string;
+  /** The commit that was shown. No other is approved or merged. */
+  head: string;
+  approve: boolean;
+  withoutChecks: boolean;
+}
+
+/** Each action exists once, whether it comes from a drag, a menu, a key, the Run pane or the inbox. */
 export interface ItemActions {
   /** Moves that are shown before the engine has confirmed them. */
   pending: PendingMove[];
   /** Counts the operator's own changes to the board, which show at once even under the pointer. */
   revision: number;
+  /** Whether an action is under way. */
+  busy: boolean;
+  /** `seen` names what was shown. The approval is refused if that has changed. */
+  approve: (id: string, seen: string) => void;
+  deny: (id: string) => void;
+  merge: (order: MergeOrder) => void;
+  resolveWrite: (id: string, action: 'retry' | 'drop') => void;
   mark: (ids: string[]) => void;
   unmark: (ids: string[]) => void;
   reorder: (id: string, before: string | null) => void;
   prioritise: (ids: string[], priority: number | null) => void;
   /** Asks how, where there is a kept worktree to choose. */
   retry: (targets: Target[], suggested?: RetryMode) => void;
+  /** Retries from scratch without asking. */
+  restart: (target: Target) => void;
   publish: (ids: string[]) => void;
   /** Asks first. */
   kill: (target: Target) => void;

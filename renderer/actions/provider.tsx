@@ -4,7 +4,7 @@ import { formatId } from '../../main/model/ids.ts';
 import { api, queries } from '../api/client.ts';
 import type { PendingMove } from '../board/moves.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { report } from '../ui/toasts.tsx';
+import { announce, report } from '../ui/toasts.tsx';
 import { ItemActionsContext, type ItemActions, type RetryMode, type Target } from './item-actions.ts';
 import { RetryDialog, type RetryChoice } from './retry-dialog.tsx';
 
@@ -21,19 +21,32 @@ function named(ids: string[]): string {
 
 export function ItemActionsProvider({ children }: { children: ReactNode }): ReactNode {
   const cache = useQueryClient();
-  const [{ pending, revision }, setBoard] = useState({ pending: [] as PendingMove[], revision: 0 });
+  const [{ pending, revision, underWay }, setBoard] = useState({
+    pending: [] as PendingMove[],
+    revision: 0,
+    underWay: 0,
+  });
   const [retrying, setRetrying] = useState<{ targets: Target[]; suggested: RetryMode } | null>(null);
   const [confirming, confirm] = useState<Confirmation | null>(null);
 
   const perform = (call: Promise<unknown>, failure: string, moves: PendingMove[] = []): void => {
-    setBoard((board) => ({ pending: [...board.pending, ...moves], revision: board.revision + 1 }));
+    setBoard((board) => ({
+      pending: [...board.pending, ...moves],
+      revision: board.revision + 1,
+      underWay: board.underWay + 1,
+    }));
     void call
       .catch(report(failure))
-      .then(() => cache.refetchQueries({ queryKey: queries.items.board.key() }))
+      .then(() =>
+        Promise.all(
+          [queries.items.board.key(), queries.inbox.list.key()].map((queryKey) => cache.refetchQueries({ queryKey })),
+        ),
+      )
       .then(() =>
         setBoard((board) => ({
           pending: board.pending.filter((move) => !moves.includes(move)),
           revision: board.revision + 1,
+          underWay: board.underWay - 1,
         })),
       );
   };
@@ -47,6 +60,25 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
   const actions: ItemActions = {
     pending,
     revision,
+    busy: underWay > 0,
+    approve: (id, seen) =>
+      perform(
+        api.holds.approve({ id, seen }).then(() => announce(`Approved ${formatId(id)}`)),
+        `Could not approve ${formatId(id)}`,
+        movesOf([id], 'queued', 'Approving…'),
+      ),
+    deny: (id) =>
+      perform(
+        api.holds.deny({ id }).then(() => announce(`Denied ${formatId(id)}`)),
+        `Could not deny ${formatId(id)}`,
+        movesOf([id], 'backlog', 'Denying…'),
+      ),
+    merge: (order) =>
+      perform(
+        api.pulls.merge(order).then(({ text }) => announce(text)),
+        `Could not merge pull request ${formatId(order.id)}`,
+      ),
+    resolveWrite: (id, action) => perform(api.fleet.resolveWrite({ id, action }), `Could not ${action} the write`),
     mark: (ids) =>
       perform(api.items.mark({ ids }), `Could not mark ${named(ids)} ready`, movesOf(ids, 'queued', 'Marking ready…')),
     unmark: (ids) =>
@@ -61,6 +93,7 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
       targets.some(({ run }) => run?.canContinue)
         ? setRetrying({ targets, suggested })
         : retry(targets, { mode: 'scratch' }),
+    restart: (target) => retry([target], { mode: 'scratch' }),
     publish: (ids) => perform(api.items.retry({ ids, mode: 'scratch' }), `Could not publish ${named(ids)}`),
     kill: ({ id, title, run }) =>
       confirm(

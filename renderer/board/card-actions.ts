@@ -1,12 +1,15 @@
 import {
   ArrowDown,
   ArrowUp,
+  Ban,
+  Check,
   Circle,
   CircleCheck,
   CircleDashed,
   ExternalLink,
   FileText,
   GitPullRequest,
+  Inbox,
   Power,
   RotateCcw,
   type LucideIcon,
@@ -15,7 +18,8 @@ import type { Card } from '../../main/model/views.ts';
 import { openLink } from '../actions/desktop.ts';
 import type { ItemActions } from '../actions/item-actions.ts';
 import type { CommandId } from '../commands/registry.ts';
-import { navigate } from '../shell/route.ts';
+import { inboxRoute, navigate } from '../shell/route.ts';
+import { isInInbox } from './filter.ts';
 import { allows, type Move } from './moves.ts';
 
 export interface CardAction {
@@ -34,6 +38,8 @@ export function actionsFor(cards: Card[], queue: Card[], actions: ItemActions): 
   };
   const [only] = cards.length === 1 ? cards : [];
   return [
+    // It comes first, so that Enter in a menu just opened approves nothing.
+    ...offer('showEntry', Inbox, only !== undefined && isInInbox(only) && (() => navigate(inboxRoute(only.id)))),
     ...offer('mark', Circle, ids('mark').length > 0 && (() => actions.mark(ids('mark')))),
     ...offer('unmark', CircleDashed, ids('unmark').length > 0 && (() => actions.unmark(ids('unmark')))),
     ...offer('retry', RotateCcw, ids('retry').length + ids('publish').length > 0 && retry),
@@ -42,13 +48,15 @@ export function actionsFor(cards: Card[], queue: Card[], actions: ItemActions): 
 }
 
 function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAction[] {
-  const { id, pull } = card;
+  const { id, pull, hold } = card;
   const place = queue.findIndex((other) => other.id === id);
   const moveBefore = (index: number) => () => actions.reorder(id, queue[index]?.id ?? null);
   const url = pull?.url ?? null;
   // After a rejected pull request nothing was done, and what depends on the issue must stay blocked.
   const closeAs = card.note.kind === 'unchanged' ? 'completed' : card.note.kind === 'asking' ? 'not_planned' : null;
   return [
+    ...offer('approve', Check, hold !== null && allows(card, 'approve') && (() => actions.approve(id, hold.seen))),
+    ...offer('deny', Ban, allows(card, 'deny') && (() => actions.deny(id))),
     ...offer('earlier', ArrowUp, place > 0 && moveBefore(place - 1)),
     ...offer('later', ArrowDown, place !== -1 && place < queue.length - 1 && moveBefore(place + 2)),
     ...offer('kill', Power, allows(card, 'kill') && (() => actions.kill(card))),

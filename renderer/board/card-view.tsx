@@ -1,14 +1,15 @@
 import { useDraggable } from '@dnd-kit/core';
-import { Ellipsis } from 'lucide-react';
+import { Ellipsis, Inbox } from 'lucide-react';
 import { useEffect, useRef, type MouseEvent, type ReactNode } from 'react';
 import { formatId } from '../../main/model/ids.ts';
 import type { Card } from '../../main/model/views.ts';
-import { navigate, paneOf } from '../shell/route.ts';
+import { hrefOf, inboxRoute, navigate, paneOf } from '../shell/route.ts';
 import { classes } from '../ui/classes.ts';
 import { Menu } from '../ui/menu.tsx';
 import { useBoard } from './board-context.ts';
 import { CARD_BOX, CardFace } from './card-face.tsx';
 import { CardMenuItems } from './card-menu.tsx';
+import { isInInbox } from './filter.ts';
 import { DROP_LANES, moveFor } from './moves.ts';
 
 export function CardView({ card }: { card: Card }): ReactNode {
@@ -50,10 +51,22 @@ export function CardView({ card }: { card: Card }): ReactNode {
       </button>
       <div
         className={classes(
-          'absolute top-1.5 right-1.5 flex items-center rounded-sm',
+          'absolute top-1.5 right-1.5 flex items-center rounded-sm pointer-coarse:hidden',
           opened?.id === id || selected ? 'group-hover/card:bg-active' : 'group-hover/card:bg-card',
         )}
       >
+        {isInInbox(card) && (
+          <a
+            href={hrefOf(inboxRoute(id))}
+            tabIndex={-1}
+            draggable={false}
+            title="Open in the inbox"
+            aria-label={`Decide on ${formatId(id)}`}
+            className="grid size-5 place-items-center rounded-sm text-muted opacity-0 group-hover/card:opacity-100 hover:text-fg"
+          >
+            <Inbox />
+          </a>
+        )}
         <Menu
           open={menuFor === id}
           onOpenChange={(open) => setMenuFor(open ? id : null)}

@@ -19,6 +19,10 @@ export function matchesText({ id, title, labels }: Card, typed: string): boolean
   return hasWords(`${formatId(id)} ${title} ${labels.join(' ')}`, typed);
 }
 
+export function isInInbox({ lane }: Card): boolean {
+  return lane === 'held' || lane === 'review' || lane === 'needs_help';
+}
+
 export function passes(card: Card, { text, priority }: Filter): boolean {
   return (priority === undefined || card.priority === priority) && matchesText(card, text);
 }

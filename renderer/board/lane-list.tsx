@@ -1,14 +1,16 @@
 import { Check } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { formatId } from '../../main/model/ids.ts';
+import type { Card } from '../../main/model/views.ts';
+import type { Slot } from '../ui/use-held-order.ts';
 import { useVirtualList } from '../ui/use-virtual-list.ts';
 import { useBoard } from './board-context.ts';
 import { CardView } from './card-view.tsx';
-import { ROW_PITCH, type Slot } from './layout.ts';
+import { ROW_PITCH } from './layout.ts';
 import { LANE_STATUS } from './looks.ts';
-import { MOVES, type Move } from './moves.ts';
+import { labelOf, type Move } from './moves.ts';
 
-export type Row = Slot | { id: 'drop'; move: Move; place: number };
+export type Row = Slot<Card> | { id: 'drop'; move: Move; card: Card; place: number };
 
 interface LaneListProps {
   rows: Row[];
@@ -76,19 +78,19 @@ function RowView({ row, dragged }: { row: Row; dragged: string | undefined }): R
       <div data-drop className="h-22.5 rounded-md border border-dashed border-running bg-running-tint px-2.5 py-2">
         <p className="flex items-center gap-1.5 font-medium text-running">
           <Check />
-          {MOVES[row.move].label}
+          {labelOf(row.move, row.card)}
         </p>
-        {['mark', 'reorder', 'retry'].includes(row.move) && (
+        {['mark', 'reorder', 'retry', 'approve'].includes(row.move) && (
           <p className="pl-5 text-xs text-muted">Number {row.place} in line</p>
         )}
       </div>
     );
   }
-  if (row.card && row.id !== dragged) return <CardView card={row.card} />;
+  if (row.value && row.id !== dragged) return <CardView card={row.value} />;
   const id = formatId(row.id);
   return (
     <div className="grid h-22.5 place-items-center rounded-md border border-dashed border-line-strong text-sm text-subtle">
-      {row.card ? `Moving ${id}` : `${id} went to ${LANE_STATUS[all.get(row.id)?.lane ?? 'done'].word}`}
+      {row.value ? `Moving ${id}` : `${id} went to ${LANE_STATUS[all.get(row.id)?.lane ?? 'done'].word}`}
     </div>
   );
 }

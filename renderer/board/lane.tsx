@@ -4,13 +4,12 @@ import { useState, type ReactNode } from 'react';
 import type { Card, Lane as LaneId } from '../../main/model/views.ts';
 import { classes } from '../ui/classes.ts';
 import { Glyph } from '../ui/status.tsx';
+import { useHeldOrder, type Slot } from '../ui/use-held-order.ts';
 import { useBoard } from './board-context.ts';
 import { LaneList, type Row } from './lane-list.tsx';
-import type { Slot } from './layout.ts';
 import { EMPTY_LANE, LANE_STATUS } from './looks.ts';
 import { moveFor, MOVES, placeAmong, type Move } from './moves.ts';
 import type { Drag, LaneDropData } from './use-drag.ts';
-import { useHeldOrder } from './use-held-order.ts';
 
 interface LaneProps {
   lane: LaneId;
@@ -83,7 +82,7 @@ export function Lane({ lane, cards, drag, open, onOpen, placeholder }: LaneProps
 
 /** Opens a place for the dragged card: under the pointer for a reorder, and otherwise where it will sort. */
 function withDrop(
-  slots: Slot[],
+  slots: Slot<Card>[],
   card: Card,
   move: Move,
   pointerRow: number | null,
@@ -91,10 +90,13 @@ function withDrop(
   const others = slots.filter(({ id }) => id !== card.id);
   const from = slots.findIndex(({ id }) => id === card.id);
   const sorted = placeAmong(
-    others.flatMap((slot) => slot.card ?? []),
+    others.flatMap((slot) => slot.value ?? []),
     card,
   );
   const index = move === 'reorder' ? Math.min(pointerRow ?? from, others.length) : sorted;
-  const before = index === from ? undefined : (others.slice(index).find((slot) => slot.card)?.id ?? null);
-  return { rows: [...others.slice(0, index), { id: 'drop', move, place: index + 1 }, ...others.slice(index)], before };
+  const before = index === from ? undefined : (others.slice(index).find((slot) => slot.value)?.id ?? null);
+  return {
+    rows: [...others.slice(0, index), { id: 'drop', move, card, place: index + 1 }, ...others.slice(index)],
+    before,
+  };
 }

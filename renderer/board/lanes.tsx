@@ -1,6 +1,6 @@
 import { DndContext, DragOverlay } from '@dnd-kit/core';
 import { Check } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Card, Lane as LaneId } from '../../main/model/views.ts';
 import { useWidth } from '../ui/use-width.ts';
 import { useBoard } from './board-context.ts';
@@ -8,7 +8,7 @@ import { BoardFooter } from './board-footer.tsx';
 import { CARD_BOX, CardFace } from './card-face.tsx';
 import { Lane } from './lane.tsx';
 import { openLanes } from './layout.ts';
-import { moveFor, MOVES } from './moves.ts';
+import { labelOf, moveFor } from './moves.ts';
 import { useDrag, type Drag } from './use-drag.ts';
 import { useWantedLanes } from './use-wanted-lanes.ts';
 
@@ -28,7 +28,10 @@ export function Lanes({ columns }: { columns: Column[] }): ReactNode {
   const lanes = columns.map(({ lane }) => lane);
 
   const { wanted, want } = useWantedLanes(opened?.lane ?? selection.cursor?.lane, lanes.includes('done'));
-  const open = openLanes(lanes, width, wanted);
+  // It stays set, or deciding the last hold would shift the lanes under the pointer.
+  const [hadHolds, setHadHolds] = useState(false);
+  if (!hadHolds && columns.some(({ lane, cards }) => lane === 'held' && cards.length > 0)) setHadHolds(true);
+  const open = openLanes(lanes, width, wanted, hadHolds);
 
   return (
     <DndContext {...context}>
@@ -60,9 +63,9 @@ function Carried({ card, over }: Drag): ReactNode {
   return (
     <div className={`${CARD_BOX} relative rotate-[1.5deg] border-edge bg-active shadow-lift`}>
       {move && (
-        <span className="absolute -top-3.5 right-2 flex h-5 items-center gap-1 rounded-full bg-primary pr-2 pl-1.5 text-xs font-semibold text-on-primary">
+        <span className="absolute -top-3.5 right-2 flex h-5 items-center gap-1 rounded-full bg-primary pr-2 pl-1.5 text-xs font-semibold whitespace-nowrap text-on-primary">
           <Check className="size-3" />
-          {MOVES[move].label}
+          {labelOf(move, card)}
         </span>
       )}
       <CardFace card={card} />

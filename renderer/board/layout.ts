@@ -6,25 +6,14 @@ export const ROW_PITCH = 96;
 const RAIL = 32;
 const GAP = 6;
 const MIN_LANE = 168;
-const BY_IMPORTANCE: Lane[] = ['working', 'review', 'queued', 'needs_help', 'backlog', 'done', 'held'];
+const BY_IMPORTANCE: Lane[] = ['working', 'review', 'queued', 'needs_help', 'held', 'backlog', 'done'];
 
-/** The lanes that stay open in this width, those in `wanted` first. The others collapse to rails. */
-export function openLanes(lanes: Lane[], width: number, wanted: Lane[]): Lane[] {
+/** The lanes that stay open in this width, those in `wanted` first. The others collapse to rails, an unused Held first. */
+export function openLanes(lanes: Lane[], width: number, wanted: Lane[], hasHolds: boolean): Lane[] {
   const spare = width + GAP - lanes.length * (RAIL + GAP);
   const room = Math.max(1, Math.floor(spare / (MIN_LANE - RAIL)));
-  return [...new Set([...wanted, ...BY_IMPORTANCE])].filter((lane) => lanes.includes(lane)).slice(0, room);
-}
-
-/** A place in a lane. Without a card it is the gap that one has left. */
-export interface Slot {
-  id: string;
-  card: Card | undefined;
-}
-
-/** Keeps every card of `order` in its place: newcomers go last, and one that has left leaves a gap. */
-export function holdOrder(order: string[], cards: Card[]): Slot[] {
-  const byId = new Map(cards.map((card) => [card.id, card]));
-  return [...new Set([...order, ...byId.keys()])].map((id) => ({ id, card: byId.get(id) }));
+  const ranked = BY_IMPORTANCE.filter((lane) => hasHolds || lane !== 'held');
+  return [...new Set([...wanted, ...ranked, ...lanes])].filter((lane) => lanes.includes(lane)).slice(0, room);
 }
 
 /** The card that a step from `from` reaches. Sideways it keeps its row and skips empty lanes. */

@@ -1,7 +1,8 @@
 import { compareIds } from '../../main/model/ids.ts';
+import { formatMoney } from '../../main/model/money.ts';
 import type { Card, Lane } from '../../main/model/views.ts';
 
-export type Move = 'mark' | 'unmark' | 'reorder' | 'retry' | 'publish' | 'kill';
+export type Move = 'mark' | 'unmark' | 'reorder' | 'retry' | 'publish' | 'kill' | 'approve' | 'inspect' | 'deny';
 
 /** `label` names the action on its target; `verb` completes "Drop on Queued to". */
 export const MOVES: Record<Move, { label: string; verb: string }> = {
@@ -11,20 +12,33 @@ export const MOVES: Record<Move, { label: string; verb: string }> = {
   retry: { label: 'Retry', verb: 'retry it' },
   publish: { label: 'Publish', verb: 'retry publishing' },
   kill: { label: 'Kill run', verb: 'kill its run' },
+  approve: { label: 'Approve', verb: 'approve its estimate' },
+  inspect: { label: 'See why it is held', verb: 'see why it is held' },
+  deny: { label: 'Deny', verb: 'deny it' },
 };
+
+/** An approval names the estimate that it is for. */
+export function labelOf(move: Move, { hold }: Card): string {
+  const estimate = move === 'approve' ? (hold?.estimateMicros ?? null) : null;
+  return estimate === null ? MOVES[move].label : `Approve ${formatMoney(estimate)}`;
+}
 
 export const DROP_LANES = ['queued', 'backlog'] as const;
 
 /** What dropping the card on a lane does, if anything. */
-export function moveFor({ lane, note, run }: Card, to: Lane): Move | null {
+export function moveFor({ lane, note, run, hold }: Card, to: Lane): Move | null {
   if (to === 'queued') {
     if (note.kind === 'unpublished') return 'publish';
     if (lane === 'backlog') return 'mark';
     if (lane === 'queued') return 'reorder';
     if (lane === 'needs_help') return 'retry';
+    // A card has room for an estimate, but not for a stranger's text or a possible secret.
+    if (lane === 'held')
+      return hold?.kinds.every((kind) => kind === 'cost' || kind === 'labelled') ? 'approve' : 'inspect';
   }
   if (to === 'backlog') {
     if (lane === 'queued') return 'unmark';
+    if (lane === 'held') return 'deny';
     if (lane === 'working' && run?.live) return 'kill';
   }
   return null;

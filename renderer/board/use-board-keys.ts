@@ -30,5 +30,6 @@ export function useBoardKeys(board: BoardState, columns: Card[][], focusCard: (i
     close: selection.cards.length > 0 && selection.clear,
   };
   for (const { command, run } of actionsFor(subjects, queue, useItemActions())) handlers[command] = run;
+  if (subjects[0]?.lane === 'held') handlers.approve ??= handlers.showEntry;
   useCommands(handlers, selection.cards.length > 0 ? 2 : 0);
 }

@@ -4,6 +4,7 @@ import { formatId } from '../../main/model/ids.ts';
 import { Refusal } from '../../main/model/problem.ts';
 import { LANES, type Card, type Lane } from '../../main/model/views.ts';
 import { useItemActions } from '../actions/item-actions.ts';
+import { inboxRoute, navigate } from '../shell/route.ts';
 import { report } from '../ui/toasts.tsx';
 import { LANE_STATUS } from './looks.ts';
 import { moveFor } from './moves.ts';
@@ -44,6 +45,13 @@ export function useDrag(all: Map<string, Card>): { drag: Drag | null; context: D
         return actions.retry([now]);
       case 'kill':
         return actions.kill(now);
+      // It is the card as it was picked up whose estimate was shown.
+      case 'approve':
+        return card.hold ? actions.approve(card.id, card.hold.seen) : undefined;
+      case 'inspect':
+        return navigate(inboxRoute(card.id));
+      case 'deny':
+        return actions.deny(card.id);
     }
   };
 

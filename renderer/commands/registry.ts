@@ -28,7 +28,7 @@ const TABLE = {
   kill: { group: 'Cards', label: 'Kill the run', keys: ['Delete', 'Backspace'] },
   cardMenu: { group: 'Cards', label: 'Open the card’s menu', keys: ['.'] },
 
-  approve: { group: 'Decide', label: 'Approve, or merge', keys: ['a'], approves: true },
+  approve: { group: 'Decide', label: 'Approve', keys: ['a'], approves: true },
   mergeUnchecked: { group: 'Decide', label: 'Merge without checks', keys: ['Shift+a'], approves: true },
   deny: { group: 'Decide', label: 'Deny', keys: ['Shift+d'] },
   retry: { group: 'Decide', label: 'Retry', keys: ['r'] },

@@ -13,6 +13,7 @@ import { COMMANDS } from '../commands/registry.ts';
 import { runStatus } from '../run/looks.ts';
 import { navigate, runPane } from '../shell/route.ts';
 import { Button, IconButton } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
 import { formatCost, formatDate } from '../ui/format.ts';
 import { PaneHeader } from '../ui/frame.tsx';
 import { Markdown } from '../ui/markdown.tsx';
@@ -32,7 +33,7 @@ export function ItemPane({ id }: { id: string }): ReactNode {
     placeholderData: keepPreviousData,
   });
   const offered = actionsFor(card ? [card] : [], [], useItemActions()).filter(({ command }) =>
-    ['mark', 'unmark', 'retry', 'closeItem'].includes(command),
+    ['showEntry', 'mark', 'unmark', 'retry', 'closeItem'].includes(command),
   );
   const url = item.data?.url;
   return (
@@ -41,8 +42,8 @@ export function ItemPane({ id }: { id: string }): ReactNode {
         {(card || item.data?.state === 'closed') && <Pill {...LANE_STATUS[card?.lane ?? 'done']} />}
         <span className="flex-1" />
         {offered.map(({ command, icon, run }) => (
-          <Button key={command} icon={icon} onClick={run}>
-            {COMMANDS[command].label}
+          <Button key={command} icon={icon} title={COMMANDS[command].label} onClick={run}>
+            <span className={classes(offered.length > 1 && '@max-2xl:sr-only')}>{COMMANDS[command].label}</span>
           </Button>
         ))}
         {url && <IconButton icon={ExternalLink} label="Open on the tracker" onClick={() => openLink(url)} />}

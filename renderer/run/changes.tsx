@@ -10,7 +10,7 @@ import { DiffStat, FileDiff } from './file-diff.tsx';
 type ChangedFile = Changes['files'][number];
 
 /** A file with more changed lines than this starts closed. */
-const SHORT_DIFF = 300;
+export const SHORT_DIFF = 300;
 
 export function ChangesTab({ query }: { query: UseQueryResult<Changes> }): ReactNode {
   return (
@@ -23,7 +23,7 @@ export function ChangesTab({ query }: { query: UseQueryResult<Changes> }): React
 }
 
 /** One patch for each file, in git's order. A file that changes its type has two parts under the same header. */
-function splitPatch(patch: string): string[] {
+export function splitPatch(patch: string): string[] {
   const parts = patch.split(/^(?=diff --git )/m).filter((part) => part !== '');
   return [...Map.groupBy(parts, (part) => part.slice(0, part.indexOf('\n'))).values()].map((same) => same.at(-1) ?? '');
 }
@@ -58,7 +58,7 @@ function Files({ files, patch, truncated }: Changes): ReactNode {
                 className="absolute inset-x-5 pb-3"
                 style={{ top: start }}
               >
-                <File
+                <ChangedFileView
                   file={file}
                   patch={patches[index]}
                   open={open}
@@ -80,7 +80,7 @@ interface FileProps {
   onToggle: () => void;
 }
 
-function File({ file, patch, open, onToggle }: FileProps): ReactNode {
+export function ChangedFileView({ file, patch, open, onToggle }: FileProps): ReactNode {
   const Chevron = open ? ChevronDown : ChevronRight;
   return (
     <div className="divide-y overflow-hidden rounded-lg border">

@@ -17,6 +17,7 @@ import { plural } from '../../main/model/text.ts';
 import type { PullView, RunView } from '../../main/model/views.ts';
 import { openLink } from '../actions/desktop.ts';
 import { useItemActions } from '../actions/item-actions.ts';
+import { inboxRoute, navigate } from '../shell/route.ts';
 import { Button } from '../ui/button.tsx';
 import { formatClock, formatDate } from '../ui/format.ts';
 import { Notice } from '../ui/notice.tsx';
@@ -74,7 +75,7 @@ export function Outcome({ run }: { run: RunView }): ReactNode {
   );
 }
 
-function PullNotice({ id, state, draft, url, check }: PullView): ReactNode {
+function PullNotice({ id, item, state, draft, url, check }: PullView): ReactNode {
   const { readyPull } = useItemActions();
   const kind = state === 'open' && draft ? 'draft' : state;
   const status = PULL_STATUS[kind];
@@ -85,6 +86,7 @@ function PullNotice({ id, state, draft, url, check }: PullView): ReactNode {
       actions={
         <>
           {kind === 'draft' && <Button onClick={() => readyPull(id)}>Mark ready for review</Button>}
+          {kind === 'open' && <Button onClick={() => navigate(inboxRoute(item))}>Review and merge</Button>}
           {url !== null && <Button onClick={() => openLink(url)}>Open</Button>}
         </>
       }

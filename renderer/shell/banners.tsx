@@ -5,7 +5,8 @@ import { formatId } from '../../main/model/ids.ts';
 import { describeProblem } from '../../main/model/problem.ts';
 import { plural } from '../../main/model/text.ts';
 import type { Overview } from '../../main/model/views.ts';
-import { resolveWrite, resume, trust } from '../actions/fleet.ts';
+import { resume, trust } from '../actions/fleet.ts';
+import { useItemActions } from '../actions/item-actions.ts';
 import { explain } from '../api/problem.ts';
 import type { Subscription } from '../api/use-changes.ts';
 import { Button } from '../ui/button.tsx';
@@ -51,6 +52,7 @@ function Banner(props: ComponentProps<typeof Notice>): ReactNode {
 
 function FleetBanners(overview: Overview): ReactNode {
   const { dispatch, survivors, fault, trusted, trustCovers, problems, refusedWrites, otherDriver } = overview;
+  const { resolveWrite } = useItemActions();
   const resumeButton = <Button onClick={resume}>Resume dispatch</Button>;
   return (
     <>

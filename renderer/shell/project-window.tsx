@@ -63,8 +63,8 @@ export function ProjectWindow({ root, onOpen }: { root: string; onOpen: (source:
         <Header overview={overview.data} />
         <main className="flex min-h-0 flex-1 flex-col overflow-hidden border-t bg-canvas sm:rounded-tl-lg sm:border-l">
           <Boundary>
-            <Banners overview={overview} subscription={subscription} />
             <ItemActionsProvider>
+              <Banners overview={overview} subscription={subscription} />
               <Split
                 pane={
                   pane && (

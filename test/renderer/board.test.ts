@@ -1,15 +1,16 @@
 import { expect, test } from 'vitest';
 import { LANES } from '../../main/model/views.ts';
-import { holdOrder, openLanes, stepFrom } from '../../renderer/board/layout.ts';
+import { openLanes, stepFrom } from '../../renderer/board/layout.ts';
 import { moveFor, withPending } from '../../renderer/board/moves.ts';
+import { holdOrder } from '../../renderer/ui/use-held-order.ts';
 
 const card = (id, lane, more = {}) => ({ id, lane, priority: null, note: { kind: 'waiting' }, run: null, ...more });
 const idsIn = (cards, lane) => cards.filter((each) => each.lane === lane).map(({ id }) => id);
 
-test('only five drags mean anything', () => {
+test('only seven drags mean anything', () => {
   const moves = LANES.flatMap((from) =>
     LANES.flatMap((to) => {
-      const move = moveFor(card('1', from, { run: { live: from === 'working' } }), to);
+      const move = moveFor(card('1', from, { run: { live: from === 'working' }, hold: { kinds: ['cost'] } }), to);
       return move ? `${from} to ${to}: ${move}` : [];
     }),
   );
@@ -17,10 +18,19 @@ test('only five drags mean anything', () => {
     'backlog to queued: mark',
     'queued to backlog: unmark',
     'queued to queued: reorder',
+    'held to backlog: deny',
+    'held to queued: approve',
     'working to backlog: kill',
     'needs_help to queued: retry',
   ]);
 });
+
+test.each([[['author']], [['secret']], [['item_budget']], [['cost', 'author']]])(
+  'a hold for %j is shown, not approved, by a drag',
+  (kinds) => {
+    expect(moveFor(card('1', 'held', { hold: { kinds } }), 'queued')).toBe('inspect');
+  },
+);
 
 test('finished work that is waiting to be published is published again, not run again', () => {
   expect(moveFor(card('1', 'needs_help', { note: { kind: 'unpublished' } }), 'queued')).toBe('publish');
@@ -37,15 +47,16 @@ test('a pending move shows where the card will land', () => {
 
 test('a held lane keeps its order, with a gap for a card that left and newcomers last', () => {
   const slots = holdOrder(['1', '2', '3'], [card('4'), card('3'), card('1')]);
-  expect(slots.map((slot) => slot.card?.id)).toEqual(['1', undefined, '3', '4']);
+  expect(slots.map((slot) => slot.value?.id)).toEqual(['1', undefined, '3', '4']);
 });
 
 test('lanes collapse as the board narrows, and the one asked for stays open', () => {
   const lanes = LANES.filter((lane) => lane !== 'done');
-  expect(openLanes(lanes, 1240, [])).toHaveLength(6);
-  expect(openLanes(lanes, 950, [])).not.toContain('held');
-  expect(openLanes(lanes, 560, [])).toEqual(['working', 'review']);
-  expect(openLanes(lanes, 100, ['held'])).toEqual(['held']);
+  expect(openLanes(lanes, 1240, [], false)).toHaveLength(6);
+  expect(openLanes(lanes, 950, [], false)).not.toContain('held');
+  expect(openLanes(lanes, 950, [], true)).toContain('held');
+  expect(openLanes(lanes, 560, [], true)).toEqual(['working', 'review']);
+  expect(openLanes(lanes, 100, ['held'], false)).toEqual(['held']);
 });
 
 test('the cursor skips empty lanes and stops at the edges', () => {

@@ -1,0 +1,108 @@
+import { RefreshCw, type LucideIcon } from 'lucide-react';
+import { useEffect, useState, type ReactNode } from 'react';
+import { useItemActions } from '../actions/item-actions.ts';
+import { Keys } from '../commands/keys.tsx';
+import { COMMANDS, type CommandId } from '../commands/registry.ts';
+import { useCommands } from '../commands/use-commands.ts';
+import { Button } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { Notice } from '../ui/notice.tsx';
+
+/** Longer than the gap in a double press or a double tap. */
+const ARMING_MS = 600;
+
+export interface Decision {
+  command: CommandId;
+  label: string;
+  icon: LucideIcon;
+  /** False where it cannot be made at present. */
+  run: (() => void) | false;
+}
+
+interface DecisionBarProps {
+  /** The last is the main one. */
+  decisions: Decision[];
+  /** Names the evidence on screen, once it is there. If that changes, nothing is approved until the operator has noted it. */
+  version?: string | undefined;
+  changed?: string;
+  onDecide: () => void;
+  /** What the main decision does, or why it cannot be made. */
+  children?: ReactNode;
+}
+
+export function DecisionBar({ decisions, version, changed, onDecide, children }: DecisionBarProps): ReactNode {
+  const { busy } = useItemActions();
+  const [noted, setNoted] = useState(version);
+  if (noted === undefined && version !== undefined) setNoted(version);
+  const isStale = version !== undefined && noted !== undefined && version !== noted;
+  const [hasActed, setHasActed] = useState(false);
+  const { armed, rearm } = useArming(`${noted} ${hasActed && busy}`);
+
+  const offered = decisions.map(({ run, ...decision }) => ({
+    ...decision,
+    run:
+      run &&
+      armed &&
+      !(hasActed && busy) &&
+      !(isStale && COMMANDS[decision.command].approves) &&
+      (() => {
+        rearm();
+        setHasActed(true);
+        onDecide();
+        run();
+      }),
+  }));
+  // Each press that comes too soon starts the wait again, so that drumming on a key decides one entry only.
+  useCommands(Object.fromEntries(offered.map(({ command, run }) => [command, run || rearm])), 2);
+
+  return (
+    <div className="shrink-0 border-t bg-inset">
+      {isStale && (
+        <Notice
+          tone="attention"
+          icon={RefreshCw}
+          word="This changed while it was open."
+          className="border-b px-4 @xl:px-7"
+          actions={<Button onClick={() => setNoted(version)}>I have read it again</Button>}
+        >
+          {changed}
+        </Notice>
+      )}
+      <div className="flex min-h-16 flex-wrap items-center justify-end gap-2 px-4 py-3 @xl:px-7">
+        <p className="min-w-0 grow basis-full text-sm wrap-anywhere text-subtle empty:hidden @3xl:basis-40">
+          {children}
+        </p>
+        {offered.map(({ command, label, icon, run }, index) => (
+          <Button
+            key={command}
+            variant={index === offered.length - 1 ? 'primary' : 'plain'}
+            icon={icon}
+            disabled={!run}
+            aria-label={label}
+            className={classes(
+              'h-8 transition-opacity max-sm:h-12 max-sm:grow',
+              index === offered.length - 1 && 'px-3.5',
+            )}
+            onClick={run || undefined}
+            onKeyDown={(event) => event.key === 'Enter' && COMMANDS[command].approves && event.preventDefault()}
+          >
+            {label}
+            <Keys of={command} />
+          </Button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+/** `armed` once `subject` has been on screen for long enough that a key or a tap was meant for it. */
+function useArming(subject: string): { armed: boolean; rearm: () => void } {
+  const [round, setRound] = useState(0);
+  const [armedFor, setArmedFor] = useState<string | null>(null);
+  const turn = `${round} ${subject}`;
+  useEffect(() => {
+    const timer = setTimeout(() => setArmedFor(turn), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, [turn]);
+  return { armed: armedFor === turn, rearm: () => setRound((former) => former + 1) };
+}

@@ -1,0 +1,133 @@
+import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useMemo, useState, type ReactNode } from 'react';
+import type { InboxEntry } from '../../main/model/inbox.ts';
+import { formatMoney } from '../../main/model/money.ts';
+import { costOf, type Run } from '../../main/model/run.ts';
+import { plural } from '../../main/model/text.ts';
+import { formatDuration } from '../../main/model/time.ts';
+import type { Changes, RunView } from '../../main/model/views.ts';
+import { api, queries } from '../api/client.ts';
+import { ChangedFileView, SHORT_DIFF, splitPatch } from '../run/changes.tsx';
+import { DiffStat } from '../run/file-diff.tsx';
+import { StoryRow } from '../run/story-row.tsx';
+import { ToolRow } from '../run/tool-row.tsx';
+import { Button } from '../ui/button.tsx';
+import { formatCost } from '../ui/format.ts';
+import { Markdown } from '../ui/markdown.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { BOX, Figures, Section } from './sheet.tsx';
+
+const LAST_ROWS = 6;
+const FILES_AT_ONCE = 20;
+
+/** The entry's latest run. Without one it stays pending. */
+export function useRun({ card }: InboxEntry): UseQueryResult<RunView> {
+  return useQuery(queries.runs.get.queryOptions({ input: card?.run ? { id: card.run.id } : skipToken }));
+}
+
+export function RunFigures({ run: { id, progress, caps, route }, entry }: { run: Run; entry: InboxEntry }): ReactNode {
+  return (
+    <Section title="Spend" aside={route.model ?? route.runner}>
+      <Figures
+        figures={[
+          {
+            label: 'This issue, in all',
+            value: formatMoney(entry.spentMicros),
+            note: progress.unmetered ? 'and more, unmetered' : undefined,
+          },
+          {
+            label: `Run ${id}`,
+            value: formatCost(costOf(progress)),
+            note: progress.unmetered ? undefined : `of ${formatMoney(caps.budgetMicros)}`,
+          },
+          { label: 'Steps', value: String(progress.steps), note: `of ${caps.steps}` },
+          { label: 'Time', value: formatDuration(progress.elapsedMs), note: `of ${formatDuration(caps.timeoutMs)}` },
+        ]}
+      />
+    </Section>
+  );
+}
+
+export function Report({ run: { progress } }: { run: Run }): ReactNode {
+  if (progress.report.trim() === '') return null;
+  return (
+    <Section title="The agent’s report">
+      <div className={`${BOX} px-3.5 py-2.5`}>
+        <Markdown text={progress.report} />
+      </div>
+    </Section>
+  );
+}
+
+export function TranscriptEnd({ run: { id, progress, workspace } }: { run: Run }): ReactNode {
+  const query = useQuery({
+    queryKey: ['transcript end', id, progress.logBytes],
+    queryFn: () => api.runs.transcript({ id }),
+    select: ({ rows }) => rows.filter(({ type }) => type !== 'result').slice(-LAST_ROWS),
+    staleTime: 'static',
+  });
+  const [opened, setOpened] = useState<ReadonlyMap<number, boolean>>(new Map());
+  const setOpen = (offset: number, open: boolean): void => setOpened(new Map(opened).set(offset, open));
+  if (query.data?.length === 0) return null;
+  return (
+    <Section title="The end of the transcript">
+      <Loaded query={query} what="the transcript">
+        {(rows) => (
+          <div className="rounded-lg border bg-inset px-3 py-1.5">
+            {rows.map((row) =>
+              row.type === 'tool_call' ? (
+                <ToolRow
+                  key={row.offset}
+                  row={row}
+                  root={workspace.path}
+                  live={false}
+                  open={opened.get(row.offset) ?? row.result?.isError ?? false}
+                  onToggle={setOpen}
+                />
+              ) : (
+                <StoryRow key={row.offset} row={row} said="" />
+              ),
+            )}
+          </div>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+export function ChangesEvidence({ query }: { query: UseQueryResult<Changes> }): ReactNode {
+  return (
+    <Loaded query={query} what="the changes">
+      {(changes) => <ChangedFiles {...changes} />}
+    </Loaded>
+  );
+}
+
+function ChangedFiles({ files, patch, truncated }: Changes): ReactNode {
+  const patches = useMemo(() => splitPatch(patch), [patch]);
+  const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [count, setCount] = useState(FILES_AT_ONCE);
+  const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
+  return (
+    <Section
+      title="Changes"
+      note={
+        <>
+          {plural(files.length, 'file')} <DiffStat added={total('added')} removed={total('removed')} />
+        </>
+      }
+      aside={truncated && <span className="text-attention">Too large to show whole</span>}
+    >
+      {files.slice(0, count).map((file, index) => {
+        const open = opened.get(file.path) ?? file.added + file.removed <= SHORT_DIFF;
+        const toggle = (): void => setOpened(new Map(opened).set(file.path, !open));
+        return <ChangedFileView key={index} file={file} patch={patches[index]} open={open} onToggle={toggle} />;
+      })}
+      {files.length > count && (
+        <Button onClick={() => setCount(count + FILES_AT_ONCE)}>
+          Show more: {plural(files.length - count, 'file')} left
+        </Button>
+      )}
+    </Section>
+  );
+}
