@@ -8,16 +8,16 @@ import { queries } from '../api/client.ts';
  * the operator's, and when `signs` change.
  */
 export function useEvidence<Data>(key: string[], read: () => Promise<Data>, signs: unknown[]): UseQueryResult<Data> {
-  const { revision } = useItemActions();
+  const { revision, busy } = useItemActions();
   const syncedAt = useQuery(queries.fleet.overview.queryOptions({ select: ({ sync }) => sync.at })).data;
   const query = useQuery({ queryKey: ['evidence', ...key], queryFn: read, staleTime: 'static' });
   const wanted = JSON.stringify([revision, syncedAt, signs]);
   const asked = useRef(wanted);
   const { isFetching, refetch } = query;
   useEffect(() => {
-    if (isFetching || asked.current === wanted) return;
+    if (busy || isFetching || asked.current === wanted) return;
     asked.current = wanted;
     void refetch();
-  }, [wanted, isFetching, refetch]);
+  }, [wanted, busy, isFetching, refetch]);
   return query;
 }

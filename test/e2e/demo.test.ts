@@ -1,4 +1,3 @@
-import { AxeBuilder } from '@axe-core/playwright';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, onTestFinished, test } from 'vitest';
@@ -6,19 +5,7 @@ import { projectMarker } from '../../main/executors/markers.ts';
 import { sweep } from '../../main/executors/sweep.ts';
 import { bareProject, openApi } from '../support/fixtures.ts';
 import { openApp } from './fixtures.ts';
-import { expect, lacksWindow } from './window.ts';
-
-async function expectAccessible(page) {
-  for (const colorScheme of ['light', 'dark']) {
-    await page.emulateMedia({ colorScheme });
-    // The default mode opens a second page, which Electron cannot do.
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));
-    expect(serious, colorScheme).toEqual([]);
-  }
-}
+import { expect, expectAccessible, lacksWindow } from './window.ts';
 
 describe.skipIf(lacksWindow())('with no project', () => {
   test('a folder that is no repository is explained, and another can be picked', async () => {
