@@ -30,6 +30,9 @@ export interface ItemActions {
   approve: (id: string, seen: string) => void;
   deny: (id: string) => void;
   merge: (order: MergeOrder) => void;
+  cancelMerge: (id: string) => void;
+  /** Runs `commands.ci` on a pull request again. */
+  checkPull: (id: string) => void;
   resolveWrite: (id: string, action: 'retry' | 'drop') => void;
   mark: (ids: string[]) => void;
   unmark: (ids: string[]) => void;

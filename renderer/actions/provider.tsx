@@ -78,6 +78,9 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
         api.pulls.merge(order).then(({ text }) => announce(text)),
         `Could not merge pull request ${formatId(order.id)}`,
       ),
+    cancelMerge: (id) => perform(api.pulls.cancelMerge({ id }), `Could not cancel the merge of ${formatId(id)}`),
+    // It lasts as long as the check does, and no other decision need wait for it.
+    checkPull: (id) => void api.pulls.check({ id }).catch(report(`Could not check pull request ${formatId(id)}`)),
     resolveWrite: (id, action) => perform(api.fleet.resolveWrite({ id, action }), `Could not ${action} the write`),
     mark: (ids) =>
       perform(api.items.mark({ ids }), `Could not mark ${named(ids)} ready`, movesOf(ids, 'queued', 'Marking ready…')),

@@ -47,7 +47,8 @@ export function Conditions({ conditions, readAt }: Pick<GateView, 'conditions' |
               <span className="font-medium @max-xl:flex-1 @xl:w-36">{label}</span>
               <span className="min-w-0 wrap-anywhere whitespace-pre-wrap text-muted @max-xl:order-last @max-xl:basis-full @max-xl:pl-6 @xl:flex-1">
                 {text}
-                {fix !== null && state !== 'met' && <span className="block text-sm">{fix}</span>}
+                {/* Where it needs the operator, the fix is the button below. */}
+                {fix !== null && state !== 'needs_you' && <span className="block text-sm">{fix}</span>}
               </span>
               <span
                 className={classes('text-sm/5', state === 'met' ? 'text-subtle' : `font-medium ${TEXT[look.tone]}`)}

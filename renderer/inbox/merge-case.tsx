@@ -1,13 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
-import { Clock, GitMerge, GitPullRequestClosed } from 'lucide-react';
+import { Ban, Clock, GitMerge, GitPullRequestClosed, RotateCcw, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { OWN_CHECK } from '../../main/model/gate-rules.ts';
 import { formatId } from '../../main/model/ids.ts';
+import { shortSha } from '../../main/model/merging.ts';
 import { useItemActions } from '../actions/item-actions.ts';
 import { api } from '../api/client.ts';
 import { formatDate } from '../ui/format.ts';
 import { Notice } from '../ui/notice.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { DecisionBar } from './decision-bar.tsx';
+import { DecisionBar, type Decision } from './decision-bar.tsx';
 import { Checks, Conditions } from './gate.tsx';
 import { planMerge } from './merge-plan.ts';
 import { ChangesEvidence, Report, RunFigures, useRun } from './run-evidence.tsx';
@@ -15,20 +17,26 @@ import { Code, Sheet, type CaseProps } from './sheet.tsx';
 import { useEvidence } from './use-evidence.ts';
 
 export function MergeCase({ entry, pull: id, onDecide }: CaseProps & { pull: string }): ReactNode {
-  const { merge, closePull } = useItemActions();
+  const { merge, cancelMerge, checkPull, closePull } = useItemActions();
   const run = useRun(entry).data;
   const query = useEvidence(['gate', id], () => api.pulls.gate({ id }), [entry.summary, run?.pullRequest]);
   const gate = query.isSuccess ? query.data : undefined;
   const head = gate?.pull.headSha;
   const changes = useQuery({
     queryKey: ['pull changes', id, head],
-    queryFn: () => api.pulls.changes({ id }),
+    queryFn: () => api.pulls.changes({ id, head }),
     enabled: head !== undefined,
     staleTime: 'static',
   });
   const { label, obstacle, ...terms } = planMerge(gate?.conditions ?? []);
   const isOrdered = Boolean(gate?.order) && !terms.approve && !terms.withoutChecks;
-  const commit = <Code>{head?.slice(0, 7)}</Code>;
+  const commit = <Code>{head && shortSha(head)}</Code>;
+  const others: Decision[] = [
+    { command: 'closePull', label: 'Close PR', icon: GitPullRequestClosed, run: () => closePull(id) },
+  ];
+  if (gate?.order) others.push({ command: 'deny', label: 'Cancel the merge', icon: Ban, run: () => cancelMerge(id) });
+  if (gate?.checks.some(({ name, state }) => name === OWN_CHECK && state === 'failed'))
+    others.push({ command: 'retry', label: 'Check again', icon: RotateCcw, run: () => checkPull(id) });
   return (
     <>
       <Sheet
@@ -42,7 +50,7 @@ export function MergeCase({ entry, pull: id, onDecide }: CaseProps & { pull: str
         }
       >
         <Loaded query={query} what="the merge gate">
-          {({ order, conditions, checks, readAt }) => (
+          {({ order, lapsed, conditions, checks, readAt }) => (
             <>
               {order && (
                 <Notice
@@ -51,6 +59,11 @@ export function MergeCase({ entry, pull: id, onDecide }: CaseProps & { pull: str
                   word={order.state === 'queued' ? 'In the merge queue.' : 'It merges once the gate is met.'}
                 >
                   Asked for by {order.by}, {formatDate(order.at)}.
+                </Notice>
+              )}
+              {lapsed && !order && (
+                <Notice tone="attention" icon={TriangleAlert} word="An earlier merge did not go through.">
+                  {lapsed.text}
                 </Notice>
               )}
               <Conditions conditions={conditions} readAt={readAt} />
@@ -64,7 +77,7 @@ export function MergeCase({ entry, pull: id, onDecide }: CaseProps & { pull: str
       </Sheet>
       <DecisionBar
         decisions={[
-          { command: 'closePull', label: 'Close PR', icon: GitPullRequestClosed, run: () => closePull(id) },
+          ...others,
           {
             command: terms.withoutChecks ? 'mergeUnchecked' : 'approve',
             label,
