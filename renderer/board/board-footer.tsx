@@ -93,7 +93,9 @@ function Hints(): ReactNode {
           {COMMANDS[command].label}
         </Hint>
       ))}
-      {offered.length === 0 && <span className="ml-auto text-subtle">Drag an issue to Queued to start it.</span>}
+      {offered.length === 0 && (
+        <span className="ml-auto text-subtle pointer-coarse:hidden">Drag an issue to Queued to start it.</span>
+      )}
     </>
   );
 }

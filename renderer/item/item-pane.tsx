@@ -13,7 +13,6 @@ import { COMMANDS } from '../commands/registry.ts';
 import { runStatus } from '../run/looks.ts';
 import { navigate, runPane } from '../shell/route.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { classes } from '../ui/classes.ts';
 import { formatCost, formatDate } from '../ui/format.ts';
 import { PaneHeader } from '../ui/frame.tsx';
 import { Markdown } from '../ui/markdown.tsx';
@@ -43,7 +42,9 @@ export function ItemPane({ id }: { id: string }): ReactNode {
         <span className="flex-1" />
         {offered.map(({ command, icon, run }) => (
           <Button key={command} icon={icon} title={COMMANDS[command].label} onClick={run}>
-            <span className={classes(offered.length > 1 && '@max-2xl:sr-only')}>{COMMANDS[command].label}</span>
+            <span className={offered.length > 1 ? '@max-2xl:sr-only' : '@max-md:sr-only'}>
+              {COMMANDS[command].label}
+            </span>
           </Button>
         ))}
         {url && <IconButton icon={ExternalLink} label="Open on the tracker" onClick={() => openLink(url)} />}

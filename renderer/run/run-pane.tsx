@@ -83,7 +83,7 @@ function RunTabs({ run, tab }: { run: RunView; tab: RunTab }): ReactNode {
   return (
     <Tabs.Root value={tab} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
       <div className="flex shrink-0 items-center justify-between border-b pr-3 pl-5">
-        <Tabs.List aria-label="Parts of the run" className="flex gap-4 @xl:gap-5">
+        <Tabs.List aria-label="Parts of the run" className="flex gap-3 @md:gap-4 @xl:gap-5 @max-md:[&_span]:hidden">
           {RUN_TABS.map((name) => (
             <Tabs.Trigger
               key={name}

@@ -41,7 +41,7 @@ function Readings({ overview }: { overview: Overview }): ReactNode {
   const { dispatch, needsYou } = overview;
   return (
     <>
-      <div className="flex max-lg:*:last:border-0">
+      <div className="flex h-full items-center overflow-hidden max-lg:*:last:border-0">
         <Gauge label="Dispatch" terse>
           <Pill {...DISPATCH[dispatch]} />
         </Gauge>
