@@ -37,7 +37,7 @@ export const work = {
       const result = await driveToRest(engine, { scope: 'fleet', ...input });
       const cards = 'other' in result ? [] : boardCards(await engine.connect(), { ...terms, startProblem: null });
       const waiting = cards
-        .filter(({ lane, run }) => lane === 'queued' || (lane === 'held' && !run?.live))
+        .filter(({ lane, run, hold }) => lane === 'queued' || (hold && !hold.kinds.includes('labelled') && !run?.live))
         .map(({ id, title, lane, note }) => ({
           item: id,
           title,

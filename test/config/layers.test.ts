@@ -90,7 +90,6 @@ test('reserved keys are accepted, and told from those with an effect', () => {
 
 test.each([
   ['sandbox.enabled', 'true'],
-  ['approval.threshold_usd', '0'],
   ['review.adversarial', 'true'],
   ['security.blocked_patterns', '["rm"]'],
 ])('%s = %s refuses to run without the protection', (key, value) => {

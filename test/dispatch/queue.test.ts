@@ -115,7 +115,7 @@ describe('selection', () => {
     expect(await ranItems(project)).toEqual(['3', '4']);
   });
 
-  test('only a person’s removing its label releases a held item', async () => {
+  test('a label that a person put on holds the item through a stop', async () => {
     const project = await newProject();
     project.script('1', [gate('g')]);
     await project.add();

@@ -1,0 +1,129 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { newProject } from '../support/fixtures.ts';
+import { newGithubProject } from '../support/github.ts';
+import { edit, result, say, session, step, tool } from '../support/script.ts';
+
+// Put together here, so that this file holds nothing that looks like a credential.
+const TOKEN = ['ghp', 'a1B2'.repeat(9)].join('_');
+const KNOWN = 'hunter2-Zebra-91';
+const write = (path, content) => ({ write: { path, content } });
+const working = (...actions) => [session(), edit(), ...actions, step(), result()];
+const commit = (message = 'Work') => ({ sh: `git add --all && git commit --quiet --message='${message}'` });
+
+async function withheld(script) {
+  const made = await newGithubProject();
+  const id = made.addReady();
+  made.project.script(id, script);
+  const { runs } = await made.project.json('run');
+  expect(runs).toMatchObject([{ outcome: null, reason: 'possible_secret' }]);
+  expect([made.remote('branch', '--list', 'agent/*'), made.github.pulls()]).toEqual(['', []]);
+  expect(made.github.issue(id).labels).toEqual(['needs-approval']);
+  return { ...made, id, run: runs[0] };
+}
+
+describe('a possible secret', () => {
+  test.each([
+    ['a file', working(write('naïve key.js', `// key\r\nconst key = '${TOKEN}';\r\n`)), 'naïve key.js:2'],
+    ['a commit that a later one undid', working(write('k', TOKEN), commit(), { sh: 'rm k' }), 'k:1'],
+    ['a file marked binary', working(write('.gitattributes', 'k -diff'), write('k', `\0\r${TOKEN}`)), 'k:1'],
+    ['a line that looks like a header', working(write('k', `++ ${TOKEN}`)), 'k:1'],
+    ['a commit message', working(commit(`Use ${TOKEN}`)), 'a commit message'],
+    ['the report', [session(), edit(), step(), result(`I used ${TOKEN}.`)], 'the report'],
+  ])('in %s holds the work before anything is pushed or posted', async (_, script, where) => {
+    const { project, github, id } = await withheld(script);
+    const hold = await project.json('inbox', id);
+    expect(hold.findings).toMatchObject([{ rule: 'GitHub token', where }]);
+    const shown = [hold, github.comments(id), (await project.cli('audit', 'export')).stdout];
+    expect(JSON.stringify(shown)).not.toContain(TOKEN);
+  });
+
+  test('is published once approved, and reserves no budget meanwhile', async () => {
+    const { project, github, id, addReady } = await withheld(working(write('k', TOKEN)));
+    project.configure({ budget: { daily_usd: 10.5 } });
+    addReady();
+    expect((await project.json('run', '--drain')).runs.map(({ outcome }) => outcome)).toEqual([null, 'completed']);
+    await project.json('approve', '--issue', id);
+    await project.json('run');
+    expect([github.pulls().length, github.issue(id).labels]).toEqual([2, ['pr-pending-review']]);
+  });
+
+  test('is scanned again on a retry, and published once it is out of the history', async () => {
+    const { project, remote, id, run } = await withheld(working(write('k', TOKEN)));
+    rmSync(join(run.worktree, 'k'));
+    expect((await project.json('retry', id)).run).toMatchObject({ reason: 'possible_secret' });
+    execFileSync('git', ['reset', '--soft', 'main'], { cwd: run.worktree, env: project.env });
+    expect((await project.json('retry', id)).run).toMatchObject({ outcome: 'completed' });
+    expect(remote('log', '--patch', run.branch)).not.toContain(TOKEN);
+  });
+
+  test.each([
+    ['denied', ({ project, id }) => project.json('deny', '--issue', id)],
+    ['killed', ({ project, run }) => project.json('kill', run.id)],
+    ['closed', ({ github, id }) => github.closeIssue(id, 'not_planned')],
+  ])('stays unpublished in its worktree when %s', async (_, end) => {
+    const made = await withheld(working(write('k', TOKEN)));
+    const { project, github, id, run } = made;
+    await end(made);
+    await project.cli('run');
+    expect([await project.lastRun(), github.issue(id).labels, github.pulls()]).toMatchObject([
+      { outcome: 'killed' },
+      [],
+      [],
+    ]);
+    expect([readFileSync(join(run.worktree, 'k'), 'utf8'), await project.json('inbox')]).toEqual([TOKEN, []]);
+  });
+
+  test('that the base already had holds nothing', async () => {
+    const project = await newProject({ files: { k: `${TOKEN}\n` } });
+    project.script('1', working({ sh: 'mv k moved' }));
+    await project.add();
+    expect((await project.json('run')).runs).toMatchObject([{ outcome: 'completed' }]);
+  });
+
+  test('is kept out of the comments on a run that changed nothing, or failed', async () => {
+    const project = await newProject();
+    project.script('1', [tool('Read', { file_path: 'k' }), step(), result(`It is ${TOKEN} already.`)]);
+    project.script('2', [step(), { raw: `bad token ${TOKEN}\n` }, { exit: 3 }]);
+    const ids = [await project.add(), await project.add()];
+    await project.cli('run', '--drain');
+    const items = await Promise.all(ids.map((id) => project.item(id)));
+    expect(items).toMatchObject([
+      {
+        state: 'open',
+        labels: ['agent-needs-help'],
+        comments: [{ body: expect.stringContaining('may hold a secret') }],
+      },
+      { comments: [{ body: expect.stringContaining('bad token [redacted]') }] },
+    ]);
+    expect(JSON.stringify(items)).not.toContain(TOKEN);
+  });
+});
+
+describe('a known secret', () => {
+  async function knowing(script) {
+    const project = await newProject({ config: { agent: { pass_env: ['SHOP_API_KEY'] }, commands: { setup: 'env' } } });
+    project.env.SHOP_API_KEY = KNOWN;
+    project.script('1', script);
+    await project.add();
+    return { project, run: (await project.json('run')).runs[0] };
+  }
+
+  test('is in no log and no pull request', async () => {
+    const { project, run } = await knowing([say(`It is ${KNOWN}.`), edit(), step(), result(`Used ${KNOWN}.`)]);
+    const logs = readdirSync(run.logs)
+      .map((name) => readFileSync(join(run.logs, name), 'utf8'))
+      .join();
+    expect(logs).toContain('SHOP_API_KEY=[redacted]');
+    expect(logs).not.toContain(KNOWN);
+    expect(JSON.stringify(await project.json('pr', 'list'))).not.toContain(KNOWN);
+    expect(run.outcome).toBe('completed');
+  });
+
+  test('holds the work that has it, whatever it looks like', async () => {
+    const { project } = await knowing(working(write('settings', `password=${KNOWN}`)));
+    expect((await project.json('inbox', '1')).findings).toMatchObject([{ excerpt: 'password=[redacted]' }]);
+  });
+});
