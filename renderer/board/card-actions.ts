@@ -14,12 +14,12 @@ import {
   RotateCcw,
   type LucideIcon,
 } from 'lucide-react';
+import { needsPerson } from '../../main/model/inbox.ts';
 import type { Card } from '../../main/model/views.ts';
 import { openLink } from '../actions/desktop.ts';
 import type { ItemActions } from '../actions/item-actions.ts';
 import type { CommandId } from '../commands/registry.ts';
 import { inboxRoute, navigate } from '../shell/route.ts';
-import { isInInbox } from './filter.ts';
 import { allows, type Move } from './moves.ts';
 
 export interface CardAction {
@@ -39,7 +39,7 @@ export function actionsFor(cards: Card[], queue: Card[], actions: ItemActions): 
   const [only] = cards.length === 1 ? cards : [];
   return [
     // It comes first, so that Enter in a menu just opened approves nothing.
-    ...offer('showEntry', Inbox, only !== undefined && isInInbox(only) && (() => navigate(inboxRoute(only.id)))),
+    ...offer('showEntry', Inbox, only !== undefined && needsPerson(only) && (() => navigate(inboxRoute(only.id)))),
     ...offer('mark', Circle, ids('mark').length > 0 && (() => actions.mark(ids('mark')))),
     ...offer('unmark', CircleDashed, ids('unmark').length > 0 && (() => actions.unmark(ids('unmark')))),
     ...offer('retry', RotateCcw, ids('retry').length + ids('publish').length > 0 && retry),

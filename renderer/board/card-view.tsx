@@ -2,6 +2,7 @@ import { useDraggable } from '@dnd-kit/core';
 import { Ellipsis, Inbox } from 'lucide-react';
 import { useEffect, useRef, type MouseEvent, type ReactNode } from 'react';
 import { formatId } from '../../main/model/ids.ts';
+import { needsPerson } from '../../main/model/inbox.ts';
 import type { Card } from '../../main/model/views.ts';
 import { hrefOf, inboxRoute, navigate, paneOf } from '../shell/route.ts';
 import { classes } from '../ui/classes.ts';
@@ -9,7 +10,6 @@ import { Menu } from '../ui/menu.tsx';
 import { useBoard } from './board-context.ts';
 import { CARD_BOX, CardFace } from './card-face.tsx';
 import { CardMenuItems } from './card-menu.tsx';
-import { isInInbox } from './filter.ts';
 import { DROP_LANES, moveFor } from './moves.ts';
 
 export function CardView({ card }: { card: Card }): ReactNode {
@@ -55,7 +55,7 @@ export function CardView({ card }: { card: Card }): ReactNode {
           opened?.id === id || selected ? 'group-hover/card:bg-active' : 'group-hover/card:bg-card',
         )}
       >
-        {isInInbox(card) && (
+        {needsPerson(card) && (
           <a
             href={hrefOf(inboxRoute(id))}
             tabIndex={-1}

@@ -19,10 +19,6 @@ export function matchesText({ id, title, labels }: Card, typed: string): boolean
   return hasWords(`${formatId(id)} ${title} ${labels.join(' ')}`, typed);
 }
 
-export function isInInbox({ lane }: Card): boolean {
-  return lane === 'held' || lane === 'review' || lane === 'needs_help';
-}
-
 export function passes(card: Card, { text, priority }: Filter): boolean {
   return (priority === undefined || card.priority === priority) && matchesText(card, text);
 }

@@ -78,7 +78,6 @@ export function DecisionBar({ decisions, version, changed, onDecide, children }:
             variant={index === offered.length - 1 ? 'primary' : 'plain'}
             icon={icon}
             disabled={!run}
-            aria-label={label}
             className={classes(
               'h-8 transition-opacity max-sm:h-12 max-sm:grow',
               index === offered.length - 1 && 'px-3.5',
@@ -87,7 +86,9 @@ export function DecisionBar({ decisions, version, changed, onDecide, children }:
             onKeyDown={(event) => event.key === 'Enter' && COMMANDS[command].approves && event.preventDefault()}
           >
             {label}
-            <Keys of={command} />
+            <span aria-hidden className="flex max-sm:hidden">
+              <Keys of={command} />
+            </span>
           </Button>
         ))}
       </div>

@@ -1,16 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Estimate } from '../../main/model/holds.ts';
+import { explainEstimate, type Estimate } from '../../main/model/holds.ts';
 import { formatId } from '../../main/model/ids.ts';
 import { formatMoney, type Micros } from '../../main/model/money.ts';
-import { plural } from '../../main/model/text.ts';
 import { queries } from '../api/client.ts';
 import { navigate, runPane } from '../shell/route.ts';
 import { Meter } from '../ui/meter.tsx';
 import { BOX, Figures, Section, type Figure } from './sheet.tsx';
 
 export function EstimateEvidence(props: { estimate: Estimate; thresholdMicros: Micros | null }): ReactNode {
-  const { micros, method, samples, complexity, route, capMicros } = props.estimate;
+  const { micros, method, samples, capMicros } = props.estimate;
   const today = useQuery(queries.fleet.overview.queryOptions()).data?.today;
   const figures: Figure[] = [
     { label: 'Estimate', value: formatMoney(micros), note: method === 'median' ? 'median' : 'the cap' },
@@ -21,7 +20,6 @@ export function EstimateEvidence(props: { estimate: Estimate; thresholdMicros: M
     const left = Math.max(0, today.limitMicros - today.spentMicros);
     figures.push({ label: 'Left today', value: formatMoney(left), note: `of ${formatMoney(today.limitMicros)}` });
   }
-  const kind = `${complexity} issues on ${route.model ?? route.runner}`;
   return (
     <>
       <Section title="Cost">
@@ -29,11 +27,7 @@ export function EstimateEvidence(props: { estimate: Estimate; thresholdMicros: M
       </Section>
       <Section title="How it was estimated">
         <div className={`${BOX} divide-y`}>
-          <p className="px-3.5 py-2.5 text-muted">
-            {method === 'median'
-              ? `The median of the last ${samples.length} runs that did real work, for ${kind}.`
-              : `With ${samples.length === 0 ? 'no past run' : `only ${plural(samples.length, 'past run')}`} for ${kind}, there is too little for a median, so the estimate is the run’s cap.`}
-          </p>
+          <p className="px-3.5 py-2.5 text-muted">{explainEstimate(props.estimate)}</p>
           {samples.map(({ run, item, costMicros }) => (
             <button
               key={run}
