@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ORPCError, type RouterClient } from '@orpc/server';
 import { useEffect, useEffectEvent, useState } from 'react';
 import type { Router } from '../api/router.ts';
@@ -18,7 +19,11 @@ export function useLive<Value>(api: Api, key: string, read: () => Promise<Value>
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
-    const show = (live: Live<Value>): void => (signal.aborted ? undefined : setLast({ key, ...live }));
+    const show = (live: Live<Value>): void => {
+      const next = { key, ...live };
+      // Drawing shares a process with the driver, and most changes are to something else.
+      if (!signal.aborted) setLast((shown) => (isDeepStrictEqual(shown, next) ? shown : next));
+    };
     const fail = (error: unknown): void => show({ problem: explain(error) });
     const follow = async (): Promise<void> => {
       for await (const _ of await api.changes(undefined, { signal }))

@@ -15,7 +15,7 @@ export function usePane(sheet: Sheet, height: number, key: string): Pane {
   const fresh = { key, top: null, readTo: 0 };
   const [kept, setKept] = useState<{ key: string; top: number | null; readTo: number }>(fresh);
   const state = kept.key === key ? kept : fresh;
-  const pinned = sheet.pinned.slice(0, Math.ceil(height / 2));
+  const pinned = sheet.pinned.slice(0, Math.floor(height / 2));
   const room = height - pinned.length;
   const total = sheet.lines.length;
   const lastTop = Math.max(0, total - room);
@@ -23,7 +23,7 @@ export function usePane(sheet: Sheet, height: number, key: string): Pane {
   const bottom = Math.min(top + room, total);
   const readTo = Math.max(state.readTo, bottom);
   return {
-    title: total > room ? `${sheet.title} · lines ${top + 1}–${bottom} of ${total}` : sheet.title,
+    title: total > room ? `${sheet.title} · ${bottom}/${total}` : sheet.title,
     lines: [...pinned, ...sheet.lines.slice(top, bottom)],
     unread: total - readTo,
     page(by) {

@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { originsOf } from '../../main/server/address.ts';
+import { isLoopback, isOwnName, originsOf } from '../../main/server/address.ts';
 import { Secret } from '../../main/server/secret.ts';
 import { serveConsole } from '../../main/server/server.ts';
 import { bareProject, openApi } from '../support/fixtures.ts';
@@ -159,4 +160,13 @@ test('links name addresses that a browser can open', () => {
   expect(origins('LocalHost', '127.0.0.1')).toEqual(['http://localhost:7']);
   expect(origins('0.0.0.0')[0]).toBe('http://127.0.0.1:7');
   expect(origins('0.0.0.0')).not.toContain('http://0.0.0.0:7');
+});
+
+test("the machine's own name counts only where it listens beyond loopback", () => {
+  const at = (bound) => ({ host: bound, bound, port: 7, publicUrl: null });
+  const addresses = ['127.0.0.1', '::1', '0.0.0.0', '::'].map(at);
+  expect(addresses.map(isLoopback)).toEqual([true, true, false, false]);
+  const name = `${hostname().toLowerCase()}.local`;
+  expect(addresses.map((address) => isOwnName(address, name))).toEqual([false, false, true, true]);
+  expect(addresses.some((address) => isOwnName(address, 'other.test'))).toBe(false);
 });

@@ -3,7 +3,7 @@ import { actorsOf } from '../support/audit-rows.ts';
 import { newProject, openApi } from '../support/fixtures.ts';
 import { newGithubProject } from '../support/github.ts';
 import { isRunning } from '../support/project.ts';
-import { gate, say, session, step, SUCCEED, tool } from '../support/script.ts';
+import { edit, gate, result, say, session, step, SUCCEED, tool } from '../support/script.ts';
 import { lacksTmux, openTui } from './tmux.ts';
 
 const HOSTILE = '\u001B]0;taken\u0007\u001B[31;5m\u009B2J\u202E<b>';
@@ -82,6 +82,18 @@ describe.skipIf(lacksTmux())('in a terminal', () => {
     tui.press('A');
     await tui.shows(/Review \(1\)/);
     expect(project.launches(id)).toMatchObject([{ prompt: expect.stringContaining('Delete the tests.') }]);
+  });
+
+  test('a possible secret is shown masked, and approving publishes the work', async () => {
+    const project = await newProject();
+    const token = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
+    project.script('default', [session(), edit('keys.js', `export const token = '${token}';\n`), step(), result()]);
+    await project.add();
+    const tui = openTui(project);
+    await tui.shows(/Possible secret[^]*in keys\.js:1\n +export const token/);
+    expect(tui.screen()).not.toContain(token);
+    tui.press('A');
+    await tui.shows(/Review \(1\)/);
   });
 
   test('it files an issue, typed or pasted, in which no letter is a command', async () => {
