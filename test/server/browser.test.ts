@@ -1,11 +1,30 @@
 import { readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
 import { expect } from '../e2e/window.ts';
+import { actorsOf } from '../support/audit-rows.ts';
 import { newProject } from '../support/fixtures.ts';
-import { DESK, lacksBrowser, openBrowser } from './browser.ts';
+import { DESK, lacksBrowser, openBrowser, PHONE } from './browser.ts';
 import { startServe } from './serve.ts';
 
 describe.skipIf(lacksBrowser())('in a browser', () => {
+  test('a phone opens the printed link and approves a hold, and the run starts', async () => {
+    const project = await newProject({ config: { approval: { threshold_usd: 5 } } });
+    const id = await project.add('Add gift cards');
+    const server = await startServe(project);
+    const { page, errors, button } = await openBrowser(project, PHONE);
+    await page.goto(server.url);
+    await page.getByRole('link', { name: 'Inbox 1' }).tap();
+    await page.getByRole('link', { name: 'Add gift cards' }).tap();
+    await expect(button('Approve $10.00')).toBeInViewport({ ratio: 1 });
+    expect(project.launches(id)).toEqual([]);
+
+    await button('Approve $10.00').tap();
+    await expect.poll(() => project.runs()).toMatchObject([{ item: id, outcome: 'completed' }]);
+    expect(project.launches(id)).toHaveLength(1);
+    expect(actorsOf(project, 'hold.approved')).toEqual([expect.stringMatching(/ via web$/)]);
+    expect(errors).toEqual([]);
+  });
+
   test('the page outlives a restart, sends nothing late, and says when its secret is replaced', async () => {
     const project = await newProject();
     await project.json('pause');
