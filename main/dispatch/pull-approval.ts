@@ -27,7 +27,12 @@ export function refuseOtherHead({ headSha, branch }: Pull, head: string | undefi
 
 /** Throws unless the approval would count. It stores nothing. */
 export async function draftApproval(context: Context, pull: Pull, actor: Actor): Promise<Approval> {
-  const { forge, config, clock } = context;
+  return { by: actor, login: await requireApprover(context, actor), head: pull.headSha, at: context.clock() };
+}
+
+/** The account that the actor's approvals are given under. Throws unless they count. */
+export async function requireApprover(context: Context, actor: Actor): Promise<string> {
+  const { forge, config } = context;
   if (!countsConsoleApproval(context)) {
     throw new Refusal('An approval given in Signalbox does not count here.', howToApproveElsewhere(forge.hasAccounts));
   }
@@ -47,7 +52,7 @@ export async function draftApproval(context: Context, pull: Pull, actor: Actor):
   if (!(await forge.canWrite(login))) {
     throw new Refusal(`${login} has no write access to the repository.`, 'Ask someone who has.');
   }
-  return { by: actor, login, head: pull.headSha, at: clock() };
+  return login;
 }
 
 export function storeApproval({ store, tracker, record }: Context, pull: KnownPull, approval: Approval): void {

@@ -1,14 +1,20 @@
 import { execa } from 'execa';
 import { isReserved, refuseMissingProtections } from '../config/reserved.ts';
 import { HOW_TO_GO_LIVE } from '../dispatch/agent-plan.ts';
+import { countsConsoleApproval } from '../dispatch/gate.ts';
 import { capsFor, makeOrder } from '../dispatch/order.ts';
 import { diskShortage } from '../dispatch/places.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { renderPrompt } from '../dispatch/prompt.ts';
+import { requireApprover } from '../dispatch/pull-approval.ts';
 import { Round } from '../dispatch/start.ts';
+import { mergeTrees } from '../git/merge.ts';
+import { resolveCommit } from '../git/refs.ts';
 import { refuseImpossibleCap } from '../governance/admission.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import { operatorVia } from '../governance/recorder.ts';
 import { isTrusted, requireTrust } from '../governance/trust.ts';
+import { APPROVAL_CHOICE } from '../model/gate-rules.ts';
 import type { Item } from '../model/item.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import type { Route } from '../model/run.ts';
@@ -95,6 +101,7 @@ export async function diagnose(project: Project): Promise<Finding[]> {
   const context = await project.connect().catch(() => null);
   if (!context) return findings;
   await check('base', () => new Round(context, null).checkBase());
+  await check('merge', () => checkMerging(context), 'warning');
   await check('prompt', () => checkPrompt(context));
   await check('disk', () => refuseIf(diskShortage(context), 'Free some, or lower the limit.') ?? 'room for worktrees');
   return findings;
@@ -120,6 +127,24 @@ async function checkRunner({ store, env, root, configSource }: Project, name: st
     throw new Refusal(`${path} has neither an API key nor a login.`, runner.probe.howToLogIn);
   }
   return `${path}, ${firstLine(stdout)}; ${setup.billing === 'api' ? 'an API key' : 'a subscription'} pays`;
+}
+
+async function checkMerging(context: Context): Promise<string> {
+  const { forge, config, git } = context;
+  if (forge.hasAccounts && !countsConsoleApproval(context)) {
+    const account = await forge.account();
+    // Setting it to false is a choice, and may well go with a token that is not the operator's.
+    if (account?.bot || config.merge.console_approval === false) {
+      return `${account?.login} opens pull requests, and someone else approves them on the forge`;
+    }
+    refuse(`${account?.login} opens the pull requests, so only someone else can approve them.`, APPROVAL_CHOICE);
+  }
+  const login = await requireApprover(context, operatorVia('cli'));
+  const head = forge.remote === null ? await resolveCommit(git, 'HEAD') : null;
+  if (head !== null) await mergeTrees(git, head, head);
+  const unchecked =
+    forge.runsChecks || config.commands.ci?.trim() ? '' : '; with no commands.ci, each merge needs --without-checks';
+  return `${login} approves in Signalbox${unchecked}`;
 }
 
 function checkPrompt(context: Context): string {

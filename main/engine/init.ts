@@ -4,6 +4,7 @@ import type { Project } from '../dispatch/project.ts';
 import { builtIn, renderFile } from '../dispatch/templates.ts';
 import { findRemote } from '../git/remote.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import { APPROVAL_CHOICE } from '../model/gate-rules.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Harness } from '../model/run.ts';
 import type { LabelDefinition } from '../trackers/tracker.ts';
@@ -15,6 +16,8 @@ export interface Initialised {
   tracker: string;
   labelsCreated: string[];
   harness: Harness;
+  /** A choice about approving pull requests that the operator has yet to make. */
+  approvalChoice: string | null;
 }
 
 /** Writes the config if there is none, trusts the project and creates its labels. Earlier choices are kept. */
@@ -39,13 +42,14 @@ export async function initProject(
   store.settings.set('trusted', true);
 
   try {
-    const { tracker, config } = await project.connect();
+    const { tracker, forge, config } = await project.connect();
     await tracker.verify();
     const labelsCreated = await tracker.ensureLabels(labelDefinitions(config.labels));
     if (options.live !== undefined) store.settings.set('harness', options.live ? 'live' : 'replay');
     store.settings.increment('syncWanted');
     const harness = harnessInForce(store, pinned);
-    return { config: configSource.path, created, tracker: tracker.key, labelsCreated, harness };
+    const approvalChoice = forge.hasAccounts && config.merge.console_approval === undefined ? APPROVAL_CHOICE : null;
+    return { config: configSource.path, created, tracker: tracker.key, labelsCreated, harness, approvalChoice };
   } catch (error) {
     // A config that names a tracker which does not work would stand in the way of choosing another.
     if (created) rmSync(configSource.path);

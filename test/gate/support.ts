@@ -2,10 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { bareProject, openApi } from '../support/fixtures.ts';
 import { startGithubFake } from '../support/github-fake/index.ts';
-import { onTestFinished } from 'vitest';
 
 export const BRANCH = 'agent/issue-1';
 

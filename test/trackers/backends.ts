@@ -54,7 +54,7 @@ async function startLocal() {
   // Every reading differs, so that an order by time is one order.
   let now = Date.now();
   const backend = openLocal({ store, git: new Git(dir, GIT_ENV), clock: () => now++ });
-  return { ...backend, ...branches, merge: (pull) => git('update-ref', 'refs/heads/main', pull.headSha) };
+  return { ...backend, ...branches, git, merge: (pull) => git('update-ref', 'refs/heads/main', pull.headSha) };
 }
 
 export async function startGithub({ enterprise = false, settings = {}, ...options } = {}) {

@@ -107,12 +107,55 @@ describe.each(BACKENDS)('the $name forge', ({ start }) => {
     }
   });
 
+  const into = (head, method = 'squash') => ({ head, base: 'main', method });
+
+  test('inspects a pull request that nobody has reviewed or checked', async () => {
+    const { forge, pull, git } = await withPull();
+    const bare = { pull, base: 'main', reviews: [], checks: [], obstacle: null, queue: 'none' };
+    expect(await forge.inspect(pull.id)).toMatchObject({ ...bare, methods: ['squash', 'merge', 'rebase'] });
+    expect(await forge.baseCommit(pull.id)).toBe(git('rev-parse', 'main'));
+    expect(await forge.inspect('999')).toBeNull();
+  });
+
+  test('names its account exactly if it has accounts', async () => {
+    const { forge } = await start();
+    expect(await forge.account()).toEqual(forge.hasAccounts ? { login: 'operator', bot: false } : null);
+    expect(await forge.canWrite('operator')).toBe(true);
+  });
+
+  test.each(['squash', 'merge', 'rebase'])('merges by %s, and only once', async (method) => {
+    const { forge, pull, headSha, git, reread } = await withPull();
+    const tips = [git('rev-parse', 'main')];
+    for (let round = 0; round < 2; round++) {
+      expect(await forge.merge(pull.id, into(headSha, method))).toEqual({ result: 'merged' });
+      tips.push(git('rev-parse', 'main'));
+    }
+    expect([tips[1] === tips[0], tips[2] === tips[1]]).toEqual([false, true]);
+    expect(await reread()).toMatchObject({ state: 'merged', headSha });
+    expect((await forge.inspect(pull.id)).pull.state).toBe('merged');
+  });
+
+  test.each([
+    ['a head that has moved', {}, ({ commit }) => void commit()],
+    ['another base', {}, () => ({ base: 'release' })],
+    ['a draft', { draft: true }, () => {}],
+    ['a closed one', {}, ({ forge, pull }) => forge.close(pull.id)],
+  ])('rejects the merge of %s', async (_, fields, arrange) => {
+    const backend = await withPull(fields);
+    const { forge, pull, headSha, git } = backend;
+    const before = git('rev-parse', 'main');
+    const request = { ...into(headSha), ...(await arrange(backend)) };
+    expect((await failureOf(forge.merge(pull.id, request))).fault).toBe('rejected');
+    expect(git('rev-parse', 'main')).toBe(before);
+  });
+
   test('rejects for good a write to a missing pull request', async () => {
     const { forge } = await start();
     for (const call of [
       () => forge.relabel('7', { add: ['agent-pr'], remove: [] }),
       () => forge.markReady('7'),
       () => forge.close('7'),
+      () => forge.merge('7', into('0'.repeat(40))),
     ]) {
       expect(await failureOf(call())).toMatchObject({ fault: 'rejected', message: expect.stringContaining('7') });
     }

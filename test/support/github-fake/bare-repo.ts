@@ -32,11 +32,19 @@ export class BareRepo {
     return Number(this.#git('rev-list', '--count', `${base}..${head}`));
   }
 
-  /** Throws on a conflict. */
-  merge(base, headSha, message) {
+  conflicts(baseSha, headSha) {
+    return (
+      spawnSync('git', ['--git-dir', this.#dir, 'merge-tree', '--write-tree', baseSha, headSha], { env: ENV })
+        .status === 1
+    );
+  }
+
+  /** Throws on a conflict. A rebase is made as a squash. */
+  merge(base, headSha, message, method) {
     const ref = `refs/heads/${base}`;
     const tree = this.#git('merge-tree', '--write-tree', ref, headSha);
-    const commit = this.#git('commit-tree', tree, '-p', ref, '-p', headSha, '-m', message);
+    const parents = ['-p', ref, ...(method === 'merge' ? ['-p', headSha] : [])];
+    const commit = this.#git('commit-tree', tree, ...parents, '-m', message);
     this.#git('update-ref', ref, commit);
     return commit;
   }

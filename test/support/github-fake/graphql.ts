@@ -16,14 +16,34 @@ async function load() {
 export async function answerGraphql({ body }, { world, payloads }, report) {
   const { graphql, schema } = await (github ??= load());
   const refusal = (type, message) => Object.assign(new Error(message), { type });
+  const pullOf = (id) => {
+    world.followPushes();
+    const record = world.present().find((candidate) => candidate.pull && pullNodeId(candidate) === id);
+    if (!record) throw refusal('NOT_FOUND', `No node has the id ${id}.`);
+    return record;
+  };
+  const changeable = (id) => {
+    const record = pullOf(id);
+    if (!payloads.repository().permissions.push) throw refusal('FORBIDDEN', 'Resource not accessible.');
+    if (record.state !== 'open') throw refusal('UNPROCESSABLE', 'The pull request is closed.');
+    return record;
+  };
   const rootValue = {
+    node: ({ id }) => ({
+      __typename: 'PullRequest',
+      isMergeQueueEnabled: world.merging.hasQueue,
+      isInMergeQueue: pullOf(id).pull.queued === true,
+    }),
+    enqueuePullRequest({ input }) {
+      const { pull } = changeable(input.pullRequestId);
+      if (!world.merging.hasQueue) throw refusal('UNPROCESSABLE', 'No merge queue is enabled.');
+      if ((input.expectedHeadOid ?? pull.headSha) !== pull.headSha)
+        throw refusal('UNPROCESSABLE', 'The head has changed.');
+      pull.queued = true;
+      return {};
+    },
     markPullRequestReadyForReview({ input }) {
-      const record = world
-        .present()
-        .find((candidate) => candidate.pull && pullNodeId(candidate) === input.pullRequestId);
-      if (!record) throw refusal('NOT_FOUND', `No node has the id ${input.pullRequestId}.`);
-      if (!payloads.repository().permissions.push) throw refusal('FORBIDDEN', 'Resource not accessible.');
-      if (record.state !== 'open') throw refusal('UNPROCESSABLE', 'The pull request is closed.');
+      const record = changeable(input.pullRequestId);
       world.edit(record, { pull: { ...record.pull, draft: false } });
       return { pullRequest: { id: input.pullRequestId, number: record.number, isDraft: false } };
     },

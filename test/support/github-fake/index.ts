@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { troubleControls, worldControls } from './controls.ts';
 import { answerGraphql } from './graphql.ts';
+import { mergingControls } from './merging.ts';
 import { loadOpenapi } from './openapi.ts';
 import { Payloads } from './payloads.ts';
 import { notFound, refuse } from './replies.ts';
@@ -17,7 +18,7 @@ const API_VERSION = '2022-11-28';
  * GitHub's published schemas, and `close` throws if one broke them. With `enterprise` it has Enterprise Server's URLs.
  */
 export async function startGithubFake({ bareRepo, repo = 'acme/shop', token = 'test-token', enterprise = false }) {
-  /** A test may change these at any time. `dependencies` is `present`, `absent` or `summary-only`. */
+  /** A test may change these at any time. `dependencies` is `present`, `absent` or `summary-only`. Setting `appToken` makes the token an App's. */
   const settings = { token, visible: true, archived: false, hasIssues: true, drafts: true, dependencies: 'present' };
   const world = new World(bareRepo, repo, settings);
   const trouble = new Trouble();
@@ -97,6 +98,7 @@ export async function startGithubFake({ bareRepo, repo = 'acme/shop', token = 't
     requests,
     violations,
     ...worldControls(world),
+    ...mergingControls(world),
     ...troubleControls(trouble),
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));

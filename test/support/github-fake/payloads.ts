@@ -39,7 +39,7 @@ export class Payloads {
   }
 
   repository() {
-    const { repo, settings, collaborators, git } = this.#world;
+    const { repo, settings, collaborators, git, merging } = this.#world;
     const [owner, name] = repo.split('/');
     const url = this.#root();
     const role = collaborators.get(VIEWER);
@@ -61,6 +61,9 @@ export class Payloads {
       url,
       private: true,
       archived: settings.archived,
+      allow_squash_merge: merging.methods.includes('squash'),
+      allow_merge_commit: merging.methods.includes('merge'),
+      allow_rebase_merge: merging.methods.includes('rebase'),
       has_issues: settings.hasIssues,
       default_branch: (this.#defaultBranch ??= git.defaultBranch()),
       permissions: { admin: role === 'admin', push: ['admin', 'maintain', 'write'].includes(role), pull: true },
@@ -123,15 +126,96 @@ export class Payloads {
 
   pull(record) {
     const merged = record.pull.mergedAt !== null;
+    const [mergeable, state] = this.#world.merging.standing(record);
     return {
       ...this.listedPull(record),
       ...each('additions deletions changed_files commits review_comments', 0),
       comments: record.comments.length,
       merged,
       merged_by: merged ? this.user(VIEWER) : null,
-      mergeable: null,
-      mergeable_state: 'unknown',
+      mergeable,
+      mergeable_state: state,
       maintainer_can_modify: false,
+    };
+  }
+
+  viewer() {
+    return {
+      ...this.user(VIEWER),
+      ...each('name company blog location email hireable bio', null),
+      ...each('public_repos public_gists followers following', 0),
+      ...each('created_at updated_at', LONG_AGO),
+    };
+  }
+
+  review({ id, author, state, sha }) {
+    const url = `${this.#root()}/reviews/${id}`;
+    return {
+      ...urls(url, 'html pull_request'),
+      _links: each('html pull_request', { href: url }),
+      id,
+      state,
+      node_id: `PRR_${id}`,
+      user: this.user(author),
+      body: '',
+      commit_id: sha,
+      // It is no permission, so it is the same for everyone.
+      author_association: 'MEMBER',
+    };
+  }
+
+  checkRun({ id, sha, name, outcome, app, suite }) {
+    const url = `${this.#root()}/check-runs/${id}`;
+    const isDone = !['queued', 'in_progress'].includes(outcome);
+    const appFields = { ...urls(url, 'external html'), ...each('created_at updated_at', LONG_AGO), description: null };
+    return {
+      ...urls(url, 'html details'),
+      ...each('external_id started_at completed_at', null),
+      id,
+      name,
+      url,
+      node_id: `CR_${id}`,
+      head_sha: sha,
+      status: isDone ? 'completed' : outcome,
+      conclusion: isDone ? outcome : null,
+      output: { ...each('title summary text', null), annotations_count: 0, annotations_url: url },
+      check_suite: { id: suite },
+      app: {
+        ...appFields,
+        id: app,
+        node_id: `A_${app}`,
+        name: 'CI',
+        owner: this.user('ci'),
+        permissions: {},
+        events: [],
+      },
+      pull_requests: [],
+    };
+  }
+
+  status({ id, name, outcome }) {
+    const blank = { ...each('description target_url avatar_url', null), ...each('created_at updated_at', LONG_AGO) };
+    return { ...blank, id, node_id: `SC_${id}`, url: this.#root(), context: name, state: outcome };
+  }
+
+  branch(name, sha) {
+    const url = `${this.#root()}/commits/${sha}`;
+    const { classic, rules } = this.#world.merging;
+    const people = each('author committer', null);
+    const commit = { ...people, url, message: '', comment_count: 0, tree: { sha, url } };
+    const checks = classic?.checks ?? [];
+    const required = {
+      enforcement_level: classic ? 'non_admins' : 'off',
+      contexts: checks.map(({ context }) => context),
+      checks,
+    };
+    return {
+      name,
+      commit: { ...urls(url, 'html comments'), ...people, url, sha, commit, node_id: `C_${sha}`, parents: [] },
+      _links: { html: url, self: url },
+      protected: classic !== null || rules.length > 0,
+      protection: { enabled: classic !== null, required_status_checks: required },
+      protection_url: url,
     };
   }
 

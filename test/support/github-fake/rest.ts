@@ -1,10 +1,16 @@
 import { createHash } from 'node:crypto';
 import { REPOSITORY_ID } from './payloads.ts';
-import { moved, notFound, refuse } from './replies.ts';
+import { moved, notFound, ok, refuse } from './replies.ts';
 import { ROUTES } from './routes.ts';
 import { sameName } from './world.ts';
 
 const OPEN_TO_READERS = /^(GET |POST \/issues$|POST .*\/comments$)/;
+
+const VIEWER_ROUTE = {
+  key: 'GET /user',
+  handle: ({ world, payloads }) =>
+    world.settings.appToken ? refuse(403, 'Resource not accessible by integration') : ok(payloads.viewer()),
+};
 
 const TABLE = Object.entries(ROUTES).map(([key, handle]) => {
   const [method, tail] = key.split(' ');
@@ -13,6 +19,7 @@ const TABLE = Object.entries(ROUTES).map(([key, handle]) => {
 
 /** The operation that a request is for, or null where the fake has none. */
 export function matchRoute(method, path) {
+  if (method === 'GET' && path === '/user') return { ...VIEWER_ROUTE, method, template: path, params: {}, subpath: '' };
   const [, repo, tail] = new RegExp(`^/(?:repos/([^/]+/[^/]+)|repositories/${REPOSITORY_ID})(/.*|)$`).exec(path) ?? [];
   const route = tail !== undefined && TABLE.find((entry) => entry.method === method && entry.pattern.test(tail));
   if (!route) return null;

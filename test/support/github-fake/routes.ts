@@ -1,3 +1,4 @@
+import { mergingRoutes } from './merging.ts';
 import { invalid, moved, notFound, ok, paged, refuse, refuseText } from './replies.ts';
 import { sameName } from './world.ts';
 
@@ -76,6 +77,8 @@ export const ROUTES = {
   'GET /pulls/{pull_number}': onPull(({ payloads }, record) => ok(payloads.pull(record))),
 
   'PATCH /pulls/{pull_number}': onPull((call, record) => update(call, record) ?? ok(call.payloads.pull(record))),
+
+  ...mergingRoutes(onPull),
 };
 
 function onIssue(handle) {

@@ -1,4 +1,5 @@
 import { BareRepo } from './bare-repo.ts';
+import { Merging } from './merging.ts';
 
 /** The account that the fake's token belongs to. */
 export const VIEWER = 'operator';
@@ -13,6 +14,7 @@ export class World {
   /** Bots besides those whose name ends in `[bot]`, as Copilot's does not. */
   bots = new Set();
   formerNames = [];
+  merging = new Merging(this);
   #lastTime = 0;
 
   constructor(bareRepo, repo, settings) {
@@ -118,17 +120,17 @@ export class World {
       if (headSha === pull.headSha && baseSha === pull.baseSha) continue;
       if (!headSha || !baseSha) this.setState(record, 'closed');
       else if (this.git.commitsBetween(baseSha, headSha) > 0) {
-        this.edit(record, { pull: { ...pull, headSha, baseSha } });
+        this.edit(record, { pull: { ...pull, headSha, baseSha, queued: pull.queued && headSha === pull.headSha } });
       } else if (headSha === pull.headSha) this.#markMerged(record, baseSha);
       else this.setState(record, 'closed');
     }
   }
 
-  merge(record) {
+  merge(record, method = 'merge') {
     this.followPushes();
     const { pull, number, state } = record;
     if (state !== 'open' || pull.draft) throw new Error(`Pull request ${number} is a draft, or not open.`);
-    this.#markMerged(record, this.git.merge(pull.base, pull.headSha, `Merge pull request #${number}`));
+    this.#markMerged(record, this.git.merge(pull.base, pull.headSha, `Merge pull request #${number}`, method));
   }
 
   #markMerged(record, mergeSha) {
