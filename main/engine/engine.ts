@@ -7,7 +7,7 @@ import { recorderFor } from '../governance/recorder.ts';
 import type { Clock } from '../model/time.ts';
 import { PriceList } from '../runners/price-list.ts';
 import { CassetteShelf } from '../runners/replay/cassettes.ts';
-import { openStore } from '../store/store.ts';
+import { openStore, type Store } from '../store/store.ts';
 import { connector } from './connect.ts';
 import { type DriveOptions, Driver } from './driver.ts';
 
@@ -29,7 +29,10 @@ export interface EngineOptions {
 /** Throws for a folder that is no repository, or a store that cannot be opened. The config is not read yet. */
 export async function openEngine({ dir, env, clock = Date.now }: EngineOptions): Promise<Engine> {
   const { root, stateDir } = await locateProject(dir, env);
-  const store = openStore(stateDir);
+  return engineOn(openStore(stateDir), root, env, clock);
+}
+
+export function engineOn(store: Store, root: string, env: NodeJS.ProcessEnv, clock: Clock): Engine {
   const configSource = new ConfigSource(root, env, () => store.settings.get('overrides') ?? {});
   const parts = {
     root,
@@ -39,7 +42,7 @@ export async function openEngine({ dir, env, clock = Date.now }: EngineOptions):
     git: new Git(root, env),
     sharedGit: new SharedGit(),
     configSource,
-    record: recorderFor(store, configSource, clock),
+    record: recorderFor(store, configSource, clock, env),
     cassettes: new CassetteShelf(root),
     prices: new PriceList(clock),
   };

@@ -1,3 +1,4 @@
+import type { Problem } from './problem.ts';
 import type { Instant } from './time.ts';
 
 /** Who did it: `signalbox` itself, or a person and the way they came in, such as `ana via cli`. */
@@ -34,4 +35,47 @@ export interface AuditEntry {
   /** A digest of the configuration in force. */
   policy: string;
   payload: AuditPayload;
+}
+
+/** An entry as it is stored and hashed. */
+export interface AuditRow {
+  id: number;
+  at: Instant;
+  actor: Actor;
+  event: string;
+  policy: string;
+  /** JSON, as the exact text that was hashed. */
+  payload: string;
+  prevHash: string;
+  hash: string;
+}
+
+/** A row's id and hash, which together stand for the whole log up to it. */
+export type Link = Pick<AuditRow, 'id' | 'hash'>;
+
+/** A row for reading. */
+export interface AuditView extends Omit<AuditRow, 'id' | 'payload' | 'prevHash'> {
+  id: string;
+  payload: AuditPayload;
+  /** What happened, as a sentence. */
+  text: string;
+}
+
+export interface AuditFlaw extends Problem {
+  /** The first row that cannot be trusted. */
+  row: string;
+}
+
+export interface Verification {
+  ok: boolean;
+  flaw: AuditFlaw | null;
+  /** How many rows were sound, up to the flaw. */
+  rows: number;
+  /** The last of those. */
+  head: { id: string; hash: string } | null;
+  /** Null where there is no file of anchors. */
+  anchors: { path: string; count: number; upTo: string | null } | null;
+  /** What is no alarm, and should be known all the same. */
+  notes: string[];
+  at: Instant;
 }

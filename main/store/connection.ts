@@ -1,39 +1,54 @@
-import { utimesSync, watch, writeFileSync } from 'node:fs';
+import { existsSync, statSync, utimesSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database, { type Statement } from 'better-sqlite3';
 import { hasCode, problemOf, Refusal } from '../model/problem.ts';
+import { DamagedStore, translating } from './faults.ts';
 import { migrate, MIGRATIONS } from './migrations.ts';
 
 type Value = string | number | null;
 
+export function storeFile(stateDir: string): string {
+  return join(stateDir, 'signalbox.db');
+}
+
 /** The database file: statements, transactions, and word of changes made by any process. */
 export class Connection {
+  readonly dir: string;
   readonly #db: Database.Database;
+  readonly #inode: bigint | undefined;
   readonly #bell: string;
   readonly #statements = new Map<string, Statement<Value[]>>();
   readonly #listeners = new Set<() => void>();
+  readonly #afterCommit = new Set<() => void>();
   #stopWatching: (() => void) | null = null;
   #changed = false;
 
   constructor(stateDir: string) {
-    this.#db = openDatabase(join(stateDir, 'signalbox.db'));
+    this.dir = stateDir;
     this.#bell = join(stateDir, 'changed');
+    this.#db = openDatabase(storeFile(stateDir), existsSync(this.#bell));
+    this.#inode = inodeOf(this.#db.name);
     writeFileSync(this.#bell, '', { flag: 'a' });
   }
 
   rows<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[];
+    return translating(this.#db.name, () => this.#prepare(sql).all(...values) as Row[]);
   }
 
   /** For a query whose one column, `data`, is JSON that Signalbox wrote. */
   documents<Document>(sql: string, ...values: Value[]): Document[] {
-    return this.rows<{ data: string }>(sql, ...values).map(({ data }) => JSON.parse(data) as Document);
+    const rows = this.rows<{ data: string }>(sql, ...values);
+    try {
+      return rows.map(({ data }) => JSON.parse(data) as Document);
+    } catch (cause) {
+      throw new DamagedStore(this.#db.name, 'a row is garbled', { cause });
+    }
   }
 
   /** Runs a statement that writes, and returns the id of the last row inserted. */
   change(sql: string, ...values: Value[]): number {
     return this.transaction(() => {
-      const { changes, lastInsertRowid } = this.#prepare(sql).run(...values);
+      const { changes, lastInsertRowid } = translating(this.#db.name, () => this.#prepare(sql).run(...values));
       this.#changed ||= changes > 0;
       return Number(lastInsertRowid);
     });
@@ -53,10 +68,19 @@ export class Connection {
   /** Holds the write lock throughout, so that what `work` reads stays true until it commits. */
   transaction<Result>(work: () => Result): Result {
     if (this.#db.inTransaction) return work();
+    this.#refuseIfReplaced();
     this.#changed = false;
-    const result = this.#db.transaction(work).immediate();
-    if (this.#changed) this.announce();
+    this.#afterCommit.clear();
+    const result = translating(this.#db.name, () => this.#db.transaction(work).immediate());
+    const [changed, tasks] = [this.#changed, [...this.#afterCommit]];
+    for (const task of tasks) task();
+    if (changed) this.announce();
     return result;
+  }
+
+  /** Runs `task` once, if the transaction under way commits. */
+  afterCommit(task: () => void): void {
+    this.#afterCommit.add(task);
   }
 
   /** Tells this process's listeners and, by touching a file, every other's. */
@@ -91,6 +115,13 @@ export class Connection {
     for (const listener of this.#listeners) listener();
   }
 
+  /** What is written to a file that has been moved aside would be lost without a word. */
+  #refuseIfReplaced(): void {
+    const inode = inodeOf(this.#db.name);
+    if (inode === undefined || inode === this.#inode) return;
+    throw new Refusal(`The store ${this.#db.name} was replaced while it was open here.`, 'Start this program again.');
+  }
+
   #prepare(sql: string): Statement<Value[]> {
     const statement = this.#statements.get(sql) ?? this.#db.prepare<Value[]>(sql);
     this.#statements.set(sql, statement);
@@ -98,18 +129,18 @@ export class Connection {
   }
 }
 
-function openDatabase(path: string): Database.Database {
+function inodeOf(path: string): bigint | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
+}
+
+function openDatabase(path: string, wasOpenedBefore: boolean): Database.Database {
   let db: Database.Database | undefined;
   try {
-    db = new Database(path, { timeout: 10_000 });
-    migrate(db, MIGRATIONS);
-    useWriteAheadLog(db);
-    db.pragma('synchronous = FULL');
-    // SQLite's own LIKE and lower() know only ASCII.
-    db.function('contains_text', (text: string, part: string) =>
-      Number(text.toLowerCase().includes(part.toLowerCase())),
-    );
-    return db;
+    // SQLite takes an empty file for a new database, and all spend would be forgotten.
+    if (wasOpenedBefore && statSync(path, { throwIfNoEntry: false })?.size === 0) {
+      throw new DamagedStore(path, 'the file is empty');
+    }
+    return translating(path, () => setUp((db = new Database(path, { timeout: 10_000 }))));
   } catch (error) {
     db?.close();
     if (error instanceof Refusal) throw error;
@@ -118,6 +149,15 @@ function openDatabase(path: string): Database.Database {
       'Check that the disk has room and the file is writable. Agents can still be ended with signalbox stop.',
     );
   }
+}
+
+function setUp(db: Database.Database): Database.Database {
+  migrate(db, MIGRATIONS);
+  useWriteAheadLog(db);
+  db.pragma('synchronous = FULL');
+  // SQLite's own LIKE and lower() know only ASCII.
+  db.function('contains_text', (text: string, part: string) => Number(text.toLowerCase().includes(part.toLowerCase())));
+  return db;
 }
 
 function useWriteAheadLog(db: Database.Database): void {

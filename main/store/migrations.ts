@@ -93,17 +93,22 @@ export const MIGRATIONS = [
 export function migrate(db: Database, migrations: string[]): void {
   const version = (): number => Number(db.pragma('user_version', { simple: true }));
   const found = version();
-  if (found > migrations.length) {
-    throw new Refusal(
-      `${db.name} was written by a newer Signalbox (store version ${found}; this one reads up to ${migrations.length}).`,
-      'Upgrade Signalbox. The store was not changed.',
-    );
-  }
+  refuseNewer(db, migrations);
   if (found === migrations.length) return;
   if (found > 0) db.prepare('VACUUM INTO ?').run(`${db.name}.v${found}-${randomUUID().slice(0, 8)}.backup`);
   db.transaction(() => {
     // Another process may have migrated it since the look above.
+    refuseNewer(db, migrations);
     for (const migration of migrations.slice(version())) db.exec(migration);
     db.pragma(`user_version = ${migrations.length}`);
   }).immediate();
+}
+
+export function refuseNewer(db: Database, migrations: string[]): void {
+  const found = Number(db.pragma('user_version', { simple: true }));
+  if (found <= migrations.length) return;
+  throw new Refusal(
+    `${db.name} was written by a newer Signalbox (store version ${found}; this one reads up to ${migrations.length}).`,
+    'Upgrade Signalbox. The store was not changed.',
+  );
 }

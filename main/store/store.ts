@@ -11,6 +11,7 @@ import { RequestsTable } from './requests.ts';
 import { RunsTable } from './runs.ts';
 import { SettingsTable } from './settings.ts';
 import { SpendTable } from './spend.ts';
+import { UpkeepTable } from './upkeep.ts';
 
 export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'notify' | 'onChange' | 'close'> {
   dir: string;
@@ -25,6 +26,7 @@ export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'no
   local: LocalTables;
   audit: AuditTable;
   spend: SpendTable;
+  upkeep: UpkeepTable;
 }
 
 export function openStore(dir: string): Store {
@@ -43,6 +45,7 @@ export function openStore(dir: string): Store {
     local: new LocalTables(db),
     audit: new AuditTable(db),
     spend: new SpendTable(db),
+    upkeep: new UpkeepTable(db),
     transaction: (work) => db.transaction(work),
     announce: () => db.announce(),
     notify: () => db.notify(),

@@ -9,4 +9,5 @@ export const AUDIT = `
     prev_hash TEXT NOT NULL,
     hash TEXT NOT NULL
   ) STRICT;
+  CREATE INDEX audit_events_by_actor ON audit_events (actor);
 `;
