@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { approveHold, denyHold } from '../../main/dispatch/approvals.ts';
 import { endCancelled, endRun } from '../../main/dispatch/end.ts';

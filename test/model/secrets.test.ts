@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { StreamRedactor } from '../../main/keeper/redaction.ts';
 import { suspectsIn } from '../../main/model/secret-shapes.ts';
