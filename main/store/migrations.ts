@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import { Refusal } from '../model/problem.ts';
-import { AUDIT } from './schema/audit.ts';
-import { GATE } from './schema/gate.ts';
-import { HOLDS } from './schema/holds.ts';
-import { SPEND } from './schema/spend.ts';
+
+/** The UTC day on which a run ended, counted from 1970. A live run comes after every day. */
+export const END_DAY = 'ifnull(ended_at / 86400000, 1000000000)';
 
 /** Entry n takes a store from version n to n + 1. A released entry never changes. */
 export const MIGRATIONS = [
@@ -86,7 +85,46 @@ export const MIGRATIONS = [
   CREATE INDEX local_comments_by_item ON local_comments (item);
   CREATE TABLE local_pulls (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL) STRICT;
   `,
-  AUDIT + HOLDS + GATE + SPEND,
+  `
+  CREATE TABLE audit_events (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    actor TEXT NOT NULL,
+    event TEXT NOT NULL,
+    policy TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    prev_hash TEXT NOT NULL,
+    hash TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX audit_events_by_actor ON audit_events (actor);
+
+  -- Set for a run that did real work at a known cost: the kind of run that it is a sample of.
+  ALTER TABLE runs ADD COLUMN sample_of TEXT GENERATED ALWAYS AS (iif(
+    NOT unmetered AND data ->> '$.progress.steps' > 0 AND (outcome IN ('completed', 'no_changes', 'rescued')
+      OR data ->> 'reason' IN ('budget', 'cost_anomaly', 'step_cap', 'timeout', 'agent_failed', 'unusable_worktree')),
+    json_array(data ->> 'purpose', coalesce(data ->> '$.route.model', data ->> '$.route.runner'), data ->> 'complexity', harness),
+    NULL
+  )) VIRTUAL;
+  CREATE INDEX runs_by_sample ON runs (sample_of, id) WHERE sample_of IS NOT NULL;
+
+  CREATE TABLE pull_decisions (
+    tracker TEXT NOT NULL,
+    pull TEXT NOT NULL,
+    data TEXT NOT NULL,
+    ordered_at INTEGER GENERATED ALWAYS AS (data ->> '$.order.at') STORED,
+    PRIMARY KEY (tracker, pull)
+  ) STRICT;
+  CREATE INDEX pull_orders ON pull_decisions (tracker, ordered_at) WHERE ordered_at IS NOT NULL;
+
+  -- These hold all that the spend report reads, so that it parses no run's document. The first leads with an expression
+  -- that only the report uses, which keeps the planner from choosing it for admission's queries.
+  CREATE INDEX runs_for_spend ON runs (
+    ${END_DAY}, harness, tracker, item, outcome, cost, unmetered,
+    data ->> 'purpose', data ->> 'pull', data ->> 'billing', data ->> 'complexity',
+    data ->> '$.route.runner', data ->> '$.route.model'
+  );
+  CREATE INDEX pulls_for_spend ON pulls (tracker, id, state);
+  `,
 ];
 
 /** Brings a store up to date in one transaction, after copying it aside. A newer store is left untouched. */

@@ -1,6 +1,6 @@
 import type { Harness, Run } from '../model/run.ts';
 import type { SpendFacts } from '../model/spend.ts';
-import { END_DAY } from './schema/spend.ts';
+import { END_DAY } from './migrations.ts';
 import { Table } from './table.ts';
 
 export interface SpendQuery {
