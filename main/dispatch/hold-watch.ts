@@ -1,5 +1,6 @@
 import { digestOf } from '../governance/approval.ts';
 import { actorOf } from '../model/audit.ts';
+import { mayApprove } from '../model/gate-rules.ts';
 import { commandIn, type Hold } from '../model/holds.ts';
 import type { Comment, KnownItem } from '../model/item.ts';
 import { hasLabel } from '../model/labels.ts';
@@ -78,12 +79,10 @@ async function answerComments(context: Context, id: string, hold: Hold): Promise
 
 /** Why a comment has no say. */
 async function objectionTo({ tracker, config }: Context, { author, bot, edited }: Comment): Promise<string | null> {
-  const { approvers } = config.approval;
   if (bot) return 'A bot decides nothing.';
   if (edited) return 'Others can edit a comment, so an edited one decides nothing. Write a new one.';
   if (!(await tracker.hasWriteAccess(author))) return 'It takes write access to this repository.';
-  const isListed = approvers.some((name) => name.trim().replace(/^@/, '').toLowerCase() === author.toLowerCase());
-  return approvers.length === 0 || isListed ? null : 'Only those in approval.approvers decide here.';
+  return mayApprove(author, config.approval.approvers) ? null : 'Only those in approval.approvers decide here.';
 }
 
 /** Null where it was done, else why not. */

@@ -74,8 +74,8 @@ describe('the gate on the local forge', () => {
     ['no approval', () => ({ withoutChecks: true }), /no approval[^]*pr approve 1/],
     ['no check', () => ({ approve: true }), /No check ran[^]*--without-checks/],
     ['each unmet condition', () => ({}), /- Approval: .*\n- Checks: .*\nTo merge it:\n- Approval: .*\n- Checks: /],
-    ['a closed item', async ({ tracker, item }) => void (await tracker.close(item, 'not_planned')), /#1, is closed/],
-    ['a closed pull request', async ({ api, id }) => void (await api.pulls.close({ id })), /closed without/],
+    ['a closed item', ({ tracker, item }) => tracker.close(item, 'not_planned').then(() => ({})), /#1, is closed/],
+    ['a closed pull request', ({ api, id }) => api.pulls.close({ id }).then(() => ({})), /closed without/],
     ['a conflict', ({ project }) => void project.commit({ 'work.txt': 'mine\n' }), /conflicts with main in work.txt/],
     ['a head other than the one read', ({ head, push }) => (push(), { ...AT_ONCE, head }), /Nothing was merged/],
     [

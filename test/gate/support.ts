@@ -78,7 +78,7 @@ async function openPull(project, { work = { 'work.txt': 'work\n' }, draft = fals
     decisions: () => engine.store.pulls.decisions(tracker.key, id),
     audit: () => auditOf(project),
     /** Expects a refusal that leaves the base, the pull request and the item's order as they were. Returns its words. */
-    async refusal(terms = {}) {
+    refusal: async (terms = {}) => {
       const before = main();
       const error = await api.pulls.merge({ id, ...terms }).catch((thrown) => thrown);
       expect(error).toBeInstanceOf(Error);

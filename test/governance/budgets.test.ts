@@ -81,7 +81,9 @@ describe('the breaker', () => {
     project.script('1', costing(0.2));
     project.script('2', costing(1.8));
     project.script('3', [...costing(2.9, 0.2).slice(0, -1), { hang: true }]);
-    await addMany(project, 3);
+    await addMany(project, 2);
+    await project.cli('run', '--drain');
+    await project.add('Dear');
     await project.add('Another kind', { labels: ['ready', 'complex'] });
     project.script('4', costing(9));
     await project.cli('run', '--drain');
@@ -97,8 +99,11 @@ describe('the breaker', () => {
     const project = await newProject({ config });
     project.script('3', costing(0.99));
     project.script('4', costing(1));
-    await addMany(project, 4);
-    await project.cli('run', '--drain');
+    // A run becomes a sample once it has ended, which is after it has given up its slot.
+    for (const count of [2, 1, 1]) {
+      await addMany(project, count);
+      await project.cli('run', '--drain');
+    }
     expect((await project.runs()).map(({ reason }) => reason)).toEqual([null, null, null, 'cost_anomaly']);
   });
 });

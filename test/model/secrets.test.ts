@@ -30,7 +30,7 @@ test('a stream is redacted alike wherever its chunks end, and its other bytes ar
       Buffer.concat([Buffer.from(expected), Buffer.from([0xff])]),
     );
   });
-  fc.assert(property, { seed: 21 });
+  return fc.assert(property, { seed: 21 });
 });
 
 test.each([

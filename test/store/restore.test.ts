@@ -207,8 +207,10 @@ test('a version-1 store opens whole, and restores too', async () => {
     .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'")
     .pluck()
     .all();
-  for (const table of tables) {
-    const columns = db.prepare("SELECT group_concat(name) FROM pragma_table_info(?, 'main')").pluck().get(table);
+  for (const table of tables.map(String)) {
+    const columns = String(
+      db.prepare("SELECT group_concat(name) FROM pragma_table_info(?, 'main')").pluck().get(table),
+    );
     db.exec(`INSERT INTO main.${table} (${columns}) SELECT ${columns} FROM now.${table}`);
   }
   db.close();

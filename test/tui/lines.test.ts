@@ -10,7 +10,7 @@ const unit = fc.oneof(
 );
 
 test('wrapped text loses nothing, and Ink never has to cut a row of it', () => {
-  fc.assert(
+  return fc.assert(
     fc.property(fc.string({ unit, maxLength: 60, size: 'max' }), fc.integer({ min: 10, max: 40 }), (text, columns) => {
       const rows = wrap(line(text), columns).map((row) => row.map((span) => span.text).join(''));
       expect(rows.join('')).toBe(text.replaceAll('\n', ''));
