@@ -81,7 +81,7 @@ export class Git {
     if (exitCode !== undefined && !timedOut && (exitCode === 0 || tolerate.includes(exitCode))) {
       return { stdout, exitCode };
     }
-    if (hasCode(cause, 'ENOENT')) throw new Refusal('git was not found on PATH.', 'Install git 2.31 or later.');
+    if (hasCode(cause, 'ENOENT')) throw new Refusal('git was not found on PATH.', 'Install git 2.38 or later.');
     const output = tail(`${stdout}\n${stderr}`.trim(), 8000) || shortMessage;
     const verb = timedOut ? `gave no answer within ${formatDuration(deadlineMs)}` : 'failed';
     throw new GitError(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'))} ${verb}:\n${output}`);
