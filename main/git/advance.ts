@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { Problem } from '../model/problem.ts';
 import { listSome } from '../model/gate.ts';
 import { type Git, GitError } from './git.ts';
@@ -85,9 +85,37 @@ async function editsInTheWay(checkout: Git, from: string, to: string): Promise<s
   const edited = new Set((await checkout.fields(status)).map((entry) => entry.slice(3)));
   const overwritten = (await changed()).filter((path) => toWrite.has(path) && edited.has(path));
   // Git would replace an ignored file without a word.
-  const occupied = (await changed('--diff-filter=A')).flatMap((path) => occupantOf(checkout.cwd, path) ?? []);
-  const list = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--', ...new Set(occupied)];
-  return [...overwritten, ...(occupied.length > 0 ? await checkout.fields(list) : [])];
+  const occupied = (await changed('--diff-filter=AT')).flatMap((path) => occupantOf(checkout.cwd, path) ?? []);
+  if (occupied.length === 0) return overwritten;
+  const untracked = await checkout.fields([
+    '--literal-pathspecs',
+    'ls-files',
+    '-z',
+    '--others',
+    '--',
+    ...new Set(occupied),
+  ]);
+  // That list does not look into another repository.
+  const nested = occupied.filter((path) => isInNestedRepository(checkout.cwd, path));
+  const submodules = (await filledSubmodules(checkout)).filter((folder) =>
+    occupied.some((path) => `${path}/`.startsWith(`${folder}/`) || folder.startsWith(`${path}/`)),
+  );
+  return [...new Set([...overwritten, ...untracked, ...nested, ...submodules])];
+}
+
+function isInNestedRepository(root: string, path: string): boolean {
+  const folder = posix.dirname(path);
+  return folder !== '.' && (existsSync(join(root, folder, '.git')) || isInNestedRepository(root, folder));
+}
+
+async function filledSubmodules(checkout: Git): Promise<string[]> {
+  return (await checkout.fields(['ls-files', '-z', '--stage']))
+    .filter((entry) => entry.startsWith('160000 '))
+    .map((entry) => entry.slice(entry.indexOf('	') + 1))
+    .filter((path) => {
+      const folder = join(checkout.cwd, path);
+      return lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length > 0;
+    });
 }
 
 /** What is at the path already, or stands where one of its folders has to be. */
