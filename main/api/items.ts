@@ -61,8 +61,7 @@ export const items = {
       ];
       // An agent may file an item. Marking it ready would spend money.
       if (hasLabel(all, names.ready)) refuseInsideRun(engine.env);
-      const item = await addItem(context, { ...input, labels: all });
-      engine.record(actor, 'item.added', { item: item.id, title: item.title, labels: item.labels });
+      const item = await addItem(context, { ...input, labels: all }, actor);
       return { ...item, comments: [] };
     }),
 
@@ -70,8 +69,12 @@ export const items = {
     onItem(context.engine, input.id, async (connected, id) => {
       const both = input.add.find((name) => hasLabel(input.remove, name));
       if (both !== undefined) throw new Refusal(`The label ${both} is both added and removed.`, 'Choose one.');
-      await relabelItem(connected, id, () => input);
-      connected.record(context.actor, 'item.labelled', { item: id, add: input.add, remove: input.remove });
+      await relabelItem(
+        connected,
+        id,
+        () => input,
+        () => connected.record(context.actor, 'item.labelled', { item: id, add: input.add, remove: input.remove }),
+      );
       return itemView(connected, id);
     }),
   ),
@@ -98,12 +101,13 @@ export const items = {
     }),
   ),
 
-  prioritise: operatorProcedure.input(byIds.extend({ priority })).handler(({ context, input }) =>
-    onEach(context.engine, input.ids, async (connected, id) => {
-      await prioritiseItem(connected, id, input.priority);
-      connected.record(context.actor, 'item.prioritised', { item: id, priority: input.priority });
-    }),
-  ),
+  prioritise: operatorProcedure
+    .input(byIds.extend({ priority }))
+    .handler(({ context, input }) =>
+      onEach(context.engine, input.ids, (connected, id) =>
+        prioritiseItem(connected, id, input.priority, context.actor),
+      ),
+    ),
 
   reorder: operatorProcedure
     .input(byId.extend({ before: z.string().nullable() }))

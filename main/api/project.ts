@@ -24,11 +24,7 @@ export const project = {
     .input(
       z.object({ tracker: z.enum(['local', 'github', 'gitea', 'linear']).optional(), live: z.boolean().optional() }),
     )
-    .handler(async ({ context: { engine, actor }, input }) => {
-      const result = await initProject(engine, input);
-      engine.record(actor, 'project.initialised', { tracker: result.tracker, harness: result.harness });
-      return result;
-    }),
+    .handler(({ context: { engine, actor }, input }) => initProject(engine, actor, input)),
 
   /** What a script or an exit code needs beyond the overview. It works with a broken config too. */
   state: procedure.handler(async ({ context: { engine } }) => {

@@ -16,6 +16,7 @@ import { Refusal } from '../model/problem.ts';
 import { reorder } from '../model/queue.ts';
 import { canContinue, type Choices } from '../model/run.ts';
 import { normaliseText, oneLine } from '../model/text.ts';
+import type { Alongside } from '../trackers/tracker.ts';
 import { denyHold } from './approvals.ts';
 import { placeOpenItems } from './facts.ts';
 import { capsFor, mergeChoices } from './order.ts';
@@ -24,18 +25,24 @@ import { refreshItem, requireItem } from './sync.ts';
 
 // An operator's own writes go straight to the tracker, so that a failure is known at once.
 
-export async function addItem(context: Context, { title, body, labels }: NewItem): Promise<Item> {
+export async function addItem(context: Context, { title, body, labels }: NewItem, by: Actor): Promise<Item> {
   if (Buffer.byteLength(body) > MAX_BODY_BYTES)
     throw new Refusal('The issue body is over the limit of 1 MB.', 'Shorten it.');
   const heading = oneLine(title).trim();
   if (heading === '') throw new Refusal('An item needs a title.', 'Give it one that is not blank.');
-  const item = await context.tracker.create({ title: heading, body: normaliseText(body), labels });
-  context.store.items.put(context.tracker.key, withDependencies(item, context.repo));
-  return item;
+  return context.tracker.create({ title: heading, body: normaliseText(body), labels }, (item) => {
+    context.record(by, 'item.added', { item: item.id, title: item.title, labels: item.labels });
+    context.store.items.put(context.tracker.key, withDependencies(item, context.repo));
+  });
 }
 
-export async function relabelItem(context: Context, id: string, change: (item: Item) => LabelChange): Promise<void> {
-  await context.tracker.relabel(id, change(await requireItem(context, id)));
+export async function relabelItem(
+  context: Context,
+  id: string,
+  change: (item: Item) => LabelChange,
+  alongside?: Alongside,
+): Promise<void> {
+  await context.tracker.relabel(id, change(await requireItem(context, id)), alongside);
   await refreshItem(context, id);
 }
 
@@ -44,8 +51,7 @@ export async function closeItem(context: Context, id: string, reason: CloseReaso
   if (closedAs !== null && closedAs !== reason) {
     throw new Refusal(`${formatId(id)} is already closed as ${closedAs.replace('_', ' ')}.`, 'It stays as it is.');
   }
-  await context.tracker.close(id, reason);
-  context.record(by, 'item.closed', { item: id, reason });
+  await context.tracker.close(id, reason, () => context.record(by, 'item.closed', { item: id, reason }));
   await clearMarks(context, id);
 }
 
@@ -54,12 +60,11 @@ export async function unmarkItem(context: Context, id: string, by: Actor): Promi
   const item = await requireItem(context, id);
   requireIdle(context, item);
   if (context.store.queueNotes.get(context.tracker.key, id).hold) return denyHold(context, item, { by });
-  await clearMarks(context, id);
-  context.record(by, 'item.unmarked', { item: id });
+  await clearMarks(context, id, () => context.record(by, 'item.unmarked', { item: id }));
 }
 
-async function clearMarks(context: Context, id: string): Promise<void> {
-  await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels));
+async function clearMarks(context: Context, id: string, alongside?: Alongside): Promise<void> {
+  await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'unmarked', context.config.labels), alongside);
   context.store.queueNotes.remove(context.tracker.key, id);
 }
 
@@ -90,18 +95,27 @@ export async function queueItem(
   const continues = mode === 'continue' ? (kept?.id ?? null) : null;
   store.queueNotes.amend(tracker.key, id, { retry: { continues, choices: mergeChoices(choices) } });
   try {
-    await relabelItem(context, id, ({ labels }) => moveToStage(labels, 'queued', config.labels));
+    await relabelItem(
+      context,
+      id,
+      ({ labels }) => moveToStage(labels, 'queued', config.labels),
+      () => context.record(by, 'item.queued', { item: id, mode, ...mergeChoices(choices) }),
+    );
   } catch (error) {
     store.queueNotes.amend(tracker.key, id, { retry: undefined });
     throw error;
   }
-  context.record(by, 'item.queued', { item: id, mode, ...mergeChoices(choices) });
 }
 
-export async function prioritiseItem(context: Context, id: string, priority: number | null): Promise<void> {
+export async function prioritiseItem(context: Context, id: string, priority: number | null, by: Actor): Promise<void> {
   const { labels: names } = context.config;
   if (priority !== null && priority >= names.priorities.length) throw new Refusal(`There is no priority ${priority}.`);
-  await relabelItem(context, id, ({ labels }) => moveToPriority(labels, priority, names));
+  await relabelItem(
+    context,
+    id,
+    ({ labels }) => moveToPriority(labels, priority, names),
+    () => context.record(by, 'item.prioritised', { item: id, priority }),
+  );
 }
 
 /** Moves a queued item in front of `before`, or to the end. */
@@ -117,7 +131,7 @@ export async function reorderItem(context: Context, id: string, before: string |
     throw new Refusal(`${formatId(before)} has left the queue.`, 'Drag it again.');
   }
   const { priority, ids } = reorder(queue, moved, before);
-  if (priority !== moved.priority) await prioritiseItem(context, id, priority);
+  if (priority !== moved.priority) await prioritiseItem(context, id, priority, by);
   store.transaction(() => {
     for (const [index, item] of ids.entries()) {
       store.queueNotes.amend(tracker.key, item, { place: { level: priority ?? -1, index } });

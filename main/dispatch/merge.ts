@@ -90,6 +90,7 @@ async function placeOrder(context: Context, id: string, actor: Actor, terms: Mer
     base,
     withoutChecks,
     waitsFor: null,
+    needsPerson: false,
     needsOwnCheck: false,
   };
   const order: MergeOrder = isRepeat ? earlier : { ...fresh, state: 'held' };
@@ -129,23 +130,21 @@ async function carryOut(
 ): Promise<MergeResult> {
   const { store, tracker, forge } = context;
   const { id, headSha: head } = pull;
-  const hold = (waitsFor: string): MergeResult => {
+  const hold = (waitsFor: string, needsPerson: boolean): MergeResult => {
+    const waiting = { ...order, waitsFor, needsPerson, needsOwnCheck: reliesOnOwnCheck(facts) };
     store.transaction(() => {
       // Another process may have seen a push, and lapsed it.
-      if (store.pulls.decisions(tracker.key, id).order === null) return;
-      store.pulls.decide(tracker.key, id, { order: { ...order, waitsFor, needsOwnCheck: reliesOnOwnCheck(facts) } });
+      if (store.pulls.decisions(tracker.key, id).order !== null)
+        store.pulls.decide(tracker.key, id, { order: waiting });
     });
-    return heldResult(pull, waitsFor);
+    return heldResult(pull, waiting);
   };
   if (facts.queue === 'entered') return noteQueued(context, pull, order);
   const method = facts.queue === 'required' ? 'queue' : judgement.method;
   if (judgement.verdict !== 'merge' || method === null) {
-    return hold(
-      judgement.conditions
-        .filter(({ state }) => state === 'waiting')
-        .flatMap(({ text, fix }) => [text, fix ?? []].flat())
-        .join(' '),
-    );
+    const waiting = judgement.conditions.filter(({ state }) => state === 'waiting');
+    const isInTheWay = facts.obstacle?.kind === 'passing' && facts.obstacle.fix !== null;
+    return hold(waiting.flatMap(({ text, fix }) => [text, fix ?? []].flat()).join(' '), isInTheWay);
   }
 
   const passed = judgement.checks.filter(({ counts, state }) => counts && state === 'passed').map(({ name }) => name);
@@ -156,7 +155,7 @@ async function carryOut(
     checks: passed,
     withoutChecks: passed.length === 0,
   };
-  store.pulls.decide(tracker.key, id, { sent: { by: order.by, head, grounds } });
+  store.pulls.decide(tracker.key, id, { sent: { by: order.by, at: context.clock(), head, grounds } });
   const merged: MergeResult = {
     result: 'merged',
     text: `Merged pull request ${formatId(id)} (${shortSha(head)}) into ${facts.base}.`,
@@ -169,7 +168,7 @@ async function carryOut(
       return merged;
     }
     store.pulls.decide(tracker.key, id, { sent: null });
-    return hold([answer.problem.message, answer.problem.fix ?? []].flat().join(' '));
+    return hold([answer.problem.message, answer.problem.fix ?? []].flat().join(' '), forge.remote === null);
   } catch (error) {
     if (isFinal(error)) store.pulls.decide(tracker.key, id, { sent: null });
     // The answer may have been lost on its way back. If this look fails too, the first failure is the one to tell.
@@ -180,9 +179,10 @@ async function carryOut(
   }
 }
 
-export function heldResult({ id, headSha }: KnownPull, waitsFor: string): MergeResult {
+export function heldResult({ id, headSha }: KnownPull, { waitsFor, needsPerson }: MergeOrder): MergeResult {
   return {
     result: 'held',
+    ...(needsPerson && { needsPerson }),
     text: `Pull request ${formatId(id)} is not merged yet. ${waitsFor} The merge of ${shortSha(headSha)} is held until then.`,
   };
 }

@@ -29,7 +29,16 @@ function worktreesDir(context: Context): string {
   const { config, env, root, store } = context;
   const { worktree_base } = config.branches;
   const base = worktree_base === undefined ? join(dataDir(env), 'worktrees') : fromRoot(context, worktree_base);
-  return join(base, `${basename(root)}-${projectKey(store.dir).slice(0, 6)}`);
+  return join(base, `${basename(root)}${suffixOf(store.dir)}`);
+}
+
+/** A store that was copied or restored from another clone names that clone's folders, which are not ours to delete. */
+export function isOwnWorktree(stateDir: string, worktree: string): boolean {
+  return dirname(worktree).endsWith(suffixOf(stateDir));
+}
+
+function suffixOf(stateDir: string): string {
+  return `-${projectKey(stateDir).slice(0, 6)}`;
 }
 
 export function fromRoot({ root, env }: Context, path: string): string {

@@ -2,7 +2,7 @@ import type { Actor } from '../model/audit.ts';
 import { howToApproveElsewhere, mayApprove } from '../model/gate-rules.ts';
 import type { KnownPull, Pull } from '../model/item.ts';
 import { type Approval, shortSha } from '../model/merging.ts';
-import { Refusal } from '../model/problem.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
 import { countsConsoleApproval } from './gate.ts';
 import type { Context } from './project.ts';
 import { aboutPull, requireIdlePull } from './pulls.ts';
@@ -10,10 +10,15 @@ import { aboutPull, requireIdlePull } from './pulls.ts';
 /** Approves the present head, or with `head` only that one. */
 export async function approvePull(context: Context, id: string, actor: Actor, head?: string): Promise<Approval> {
   const pull = await requireIdlePull(context, id);
-  refuseOtherHead(pull, head, 'approved');
-  const approval = await draftApproval(context, pull, actor);
-  storeApproval(context, pull, approval);
-  return approval;
+  try {
+    refuseOtherHead(pull, head, 'approved');
+    const approval = await draftApproval(context, pull, actor);
+    storeApproval(context, pull, approval);
+    return approval;
+  } catch (error) {
+    context.record(actor, 'pull.approval_refused', { ...aboutPull(pull), reason: problemOf(error).message });
+    throw error;
+  }
 }
 
 /** `head` may be abbreviated. */

@@ -3,14 +3,12 @@ import { formatId } from '../model/ids.ts';
 import type { KnownPull, Pull } from '../model/item.ts';
 import { shortSha } from '../model/merging.ts';
 import { Refusal } from '../model/problem.ts';
+import { MINUTE } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import type { Context } from './project.ts';
 
-/** A change that an operator asked for here, as against one that was only noticed. */
-interface Asked {
-  actor: Actor;
-  event: AuditEventName;
-}
+/** How long a forge may go on with a merge whose request has failed. */
+const LATE_MERGE_MS = MINUTE;
 
 /** Notices merges, closes and drafts marked ready, wherever they were made. */
 export async function syncPulls(context: Context): Promise<void> {
@@ -24,14 +22,14 @@ export async function refreshPull(context: Context, id: string): Promise<void> {
 export async function markPullReady(context: Context, id: string, actor: Actor): Promise<void> {
   const pull = await requireIdlePull(context, id);
   if (!pull.draft) return;
-  await context.forge.markReady(id);
-  await noteAsked(context, pull, { actor, event: 'pull.ready' });
+  await context.forge.markReady(id, () => context.record(actor, 'pull.ready', aboutPull(pull)));
+  await refreshPulls(context, [requirePull(context, id)], 'pull.ready');
 }
 
 export async function closePull(context: Context, id: string, actor: Actor): Promise<void> {
   const pull = await requireIdlePull(context, id);
-  await context.forge.close(id);
-  await noteAsked(context, pull, { actor, event: 'pull.closed' });
+  await context.forge.close(id, () => context.record(actor, 'pull.closed', aboutPull(pull)));
+  await refreshPulls(context, [requirePull(context, id)], 'pull.closed');
 }
 
 export function requirePull({ store, tracker }: Context, id: string): KnownPull {
@@ -56,6 +54,7 @@ export async function requireIdlePull(context: Context, id: string): Promise<Kno
 export function notePull(context: Context, known: KnownPull, reading: Pull, recorded?: AuditEventName): void {
   const { store, tracker } = context;
   const after: KnownPull = { ...known, ...reading };
+  if (after.state === 'open') forgetLostMerge(context, known.id);
   if (JSON.stringify(after) === JSON.stringify(known)) return;
   store.transaction(() => {
     const before = requirePull(context, known.id);
@@ -78,9 +77,10 @@ export function lapseOrder(
   text: string,
 ): void {
   store.transaction(() => {
-    const { order } = store.pulls.decisions(tracker.key, pull.id);
+    const { order, sent } = store.pulls.decisions(tracker.key, pull.id);
     if (order === null) return;
-    store.pulls.decide(tracker.key, pull.id, { order: null, lapsed: { at: clock(), text } });
+    const lapsed = { at: clock(), text };
+    store.pulls.decide(tracker.key, pull.id, { order: null, lapsed, sent: order.state === 'queued' ? null : sent });
     record(actor, 'merge.lapsed', { ...aboutPull(pull), head: order.head, orderedBy: order.by, reason: text });
   });
 }
@@ -89,16 +89,17 @@ export function aboutPull({ id, item, headSha }: KnownPull): AuditPayload {
   return { pull: id, item, head: headSha };
 }
 
+/** A merge that failed, and has still not been made, is not the one that someone makes later. */
+function forgetLostMerge({ store, tracker, clock }: Context, id: string): void {
+  const { order, sent } = store.pulls.decisions(tracker.key, id);
+  if (order === null && sent !== null && clock() - sent.at > LATE_MERGE_MS)
+    store.pulls.decide(tracker.key, id, { sent: null });
+}
+
 async function refreshPulls(context: Context, known: KnownPull[], recorded?: AuditEventName): Promise<void> {
   if (known.length === 0) return;
   const current = new Map((await context.forge.read(known.map(({ id }) => id))).map((pull) => [pull.id, pull]));
   for (const pull of known) notePull(context, pull, current.get(pull.id) ?? { ...pull, state: 'closed' }, recorded);
-}
-
-/** The forge has made the change, so it is on record even if it cannot be read back. */
-async function noteAsked(context: Context, pull: KnownPull, { actor, event }: Asked): Promise<void> {
-  context.record(actor, event, aboutPull(pull));
-  await refreshPulls(context, [requirePull(context, pull.id)], event);
 }
 
 function recordChange(context: Context, before: KnownPull, after: KnownPull, recorded?: AuditEventName): void {

@@ -10,6 +10,7 @@ import { problemOf, Refusal } from '../model/problem.ts';
 import { canContinue, type Run, type Workspace } from '../model/run.ts';
 import { sweepRun } from './cancel.ts';
 import { agentSince, ignoredWork } from './examine.ts';
+import { isOwnWorktree } from './places.ts';
 import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 
 /** A new worktree from the base. Whatever earlier runs of the item left is saved first. */
@@ -74,9 +75,9 @@ async function fetchPushed(context: Context, run: Run, branch: string): Promise<
 export async function retireWorktree(project: Project, run: Run): Promise<void> {
   const { store, git, sharedGit } = project;
   const { path, kept, localBranch, baseSha } = run.workspace;
-  let isSafe = true;
+  let isSafe = isOwnWorktree(store.dir, path) || !existsSync(path);
   try {
-    if (kept) isSafe = await saveWork(project, run);
+    if (kept && isSafe) isSafe = await saveWork(project, run);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     isSafe = false;

@@ -10,6 +10,7 @@ import { storeFile } from '../store/connection.ts';
 
 const AFTER_TAMPERING =
   'Keep a copy of the store as evidence, and find out who can write to it. Restoring a sound backup gives a sound log again.';
+const OTHER_CLONE = "If that anchor is of another clone's log, give this clone a file of its own with --anchors.";
 
 export interface Anchored {
   id: string;
@@ -51,9 +52,8 @@ export async function anchorAudit(
   actor: Actor,
   path = defaultAnchorsFile(project.root),
 ): Promise<Anchored | { flaw: AuditFlaw }> {
-  const { store, record, clock, root } = project;
-  const known = [...new Set([path, defaultAnchorsFile(root)])].flatMap((file) => anchorsIfAny(file)?.standing ?? []);
-  const { flaw } = await inspect(project, known);
+  const { store, record, clock } = project;
+  const { flaw } = await inspect(project, anchorsIfAny(path)?.standing ?? []);
   if (flaw) return { flaw };
   // A file that cannot be written shows before the log says that it was.
   appendLines(path, []);
@@ -73,7 +73,12 @@ async function inspect(
   const witnesses = head ? [...anchors, { ...head, name: 'the outside head' }] : anchors;
   const report = await checkChain(storeFile(store.dir), witnesses);
   const { last, flaw } = report;
-  if (flaw) return { ...report, flaw: { ...flaw, row: String(flaw.row), fix: AFTER_TAMPERING }, unwitnessed: 0 };
+  if (flaw) {
+    const fix = anchors.some(({ name }) => flaw.message.includes(name))
+      ? `${AFTER_TAMPERING} ${OTHER_CLONE}`
+      : AFTER_TAMPERING;
+    return { ...report, flaw: { ...flaw, row: String(flaw.row), fix }, unwitnessed: 0 };
+  }
   // The very first row may have come since the look above.
   if (last.id === 0 || readHead(store.dir)) return { ...report, flaw: null, unwitnessed: last.id - (head ?? last).id };
   const lost = {

@@ -2,6 +2,7 @@ import type { Project } from '../dispatch/project.ts';
 import type { Actor } from '../model/audit.ts';
 import { problemOf } from '../model/problem.ts';
 import { checkChain } from '../store/audit-chain.ts';
+import { readHead } from '../store/audit-head.ts';
 import { storeFile } from '../store/connection.ts';
 import { DamagedStore, isDamage } from '../store/faults.ts';
 import { copyDatabase } from '../store/files.ts';
@@ -15,14 +16,15 @@ export interface BackedUp {
 export async function backUp({ store, record }: Project, actor: Actor, destination: Destination): Promise<BackedUp> {
   const warnings: string[] = [];
   const source = storeFile(store.dir);
+  const head = readHead(store.dir);
   const path = await writeNewFile(store.dir, destination, async (draft) => {
     try {
       copyDatabase(source, draft);
     } catch (cause) {
       throw isDamage(cause) ? new DamagedStore(source, problemOf(cause).message, { cause }) : cause;
     }
-    const { flaw } = await checkChain(draft, []);
-    if (flaw) warnings.push(`Its audit log fails verification, so restore will ask for --force. ${flaw.message}`);
+    const { flaw } = await checkChain(draft, head ? [{ ...head, name: 'the outside head' }] : []);
+    if (flaw) warnings.push(`Its audit log fails verification. ${flaw.message}`);
   });
   try {
     record(actor, 'store.backup', { file: path });

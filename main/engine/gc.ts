@@ -1,12 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { isOwnWorktree } from '../dispatch/places.ts';
 import type { Project } from '../dispatch/project.ts';
 import { retireWorktree } from '../dispatch/worktree.ts';
 import type { Actor } from '../model/audit.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Run } from '../model/run.ts';
 import { DAY, type Instant } from '../model/time.ts';
+import type { Places } from '../store/upkeep.ts';
 import { tryLock } from './lock.ts';
 
 export interface Pruned {
@@ -34,7 +36,12 @@ export async function collectGarbage(project: Project, actor: Actor, dryRun: boo
       pruned.left.push({ path: folder, reason: problemOf(error).message, trouble: true });
     }
   }
-  if (!dryRun) record(actor, 'store.gc', { worktrees: pruned.worktrees.length, logs: pruned.logs.length, days });
+  if (!dryRun)
+    record(actor, 'store.gc', {
+      worktrees: pruned.worktrees.map(({ run }) => run),
+      logs: pruned.logs.map(({ id }) => id),
+      days,
+    });
   return pruned;
 }
 
@@ -55,7 +62,8 @@ async function pruneWorktrees(project: Project, pruned: Pruned): Promise<void> {
       try {
         await retireWorktree(project, run);
         const now = store.runs.get(run.id) ?? run;
-        if (now.workspace.kept) leave(run, 'It holds work that could not be saved to a ref.', true);
+        if (now.workspace.kept)
+          leave(run, "It holds work that could not be saved to a ref, or is another clone's.", true);
         else if (wasOnDisk) pruned.worktrees.push(worktreeOf(now));
       } catch (error) {
         leave(run, problemOf(error).message, true);
@@ -77,12 +85,13 @@ function expiredRuns({ store, clock }: Project): Run[] {
     );
 }
 
-function expiredLogs({ store }: Project, before: Instant, { dryRun, worktrees }: Pruned): Pick<Run, 'id' | 'folder'>[] {
+function expiredLogs({ store }: Project, before: Instant, { dryRun, worktrees }: Pruned): Places[] {
   const isOld = (folder: string): boolean => (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? before) < before;
   const runs = store.upkeep.runsOver(before, dryRun ? worktrees.map(({ run }) => run) : []);
   return [...runs, ...store.upkeep.checksOver().filter(({ folder }) => isOld(folder))].filter(
     // Whatever a row says, only a folder that is named for its run is deleted.
-    ({ id, folder }) => basename(folder).startsWith(`${id}-`) && existsSync(folder),
+    ({ id, folder, worktree }) =>
+      basename(folder).startsWith(`${id}-`) && isOwnWorktree(store.dir, worktree) && existsSync(folder),
   );
 }
 

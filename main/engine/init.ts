@@ -4,6 +4,7 @@ import type { Project } from '../dispatch/project.ts';
 import { builtIn, renderFile } from '../dispatch/templates.ts';
 import { findRemote } from '../git/remote.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
+import type { Actor } from '../model/audit.ts';
 import { APPROVAL_CHOICE } from '../model/gate-rules.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Harness } from '../model/run.ts';
@@ -23,6 +24,7 @@ export interface Initialised {
 /** Writes the config if there is none, trusts the project and creates its labels. Earlier choices are kept. */
 export async function initProject(
   project: Project,
+  actor: Actor,
   options: { tracker?: TrackerType | undefined; live?: boolean | undefined },
 ): Promise<Initialised> {
   const { store, configSource, git, env } = project;
@@ -45,9 +47,12 @@ export async function initProject(
     const { tracker, forge, config } = await project.connect();
     await tracker.verify();
     const labelsCreated = await tracker.ensureLabels(labelDefinitions(config.labels));
-    if (options.live !== undefined) store.settings.set('harness', options.live ? 'live' : 'replay');
-    store.settings.increment('syncWanted');
-    const harness = harnessInForce(store, pinned);
+    const harness = store.transaction(() => {
+      if (options.live !== undefined) store.settings.set('harness', options.live ? 'live' : 'replay');
+      store.settings.increment('syncWanted');
+      project.record(actor, 'project.initialised', { tracker: tracker.key, harness: harnessInForce(store, pinned) });
+      return harnessInForce(store, pinned);
+    });
     const approvalChoice = forge.hasAccounts && config.merge.console_approval === undefined ? APPROVAL_CHOICE : null;
     return { config: configSource.path, created, tracker: tracker.key, labelsCreated, harness, approvalChoice };
   } catch (error) {

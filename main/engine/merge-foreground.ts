@@ -37,7 +37,7 @@ export async function finishMerge(engine: Engine, id: string): Promise<MergeResu
   }
   if (order?.state === 'queued')
     return { result: 'queued', text: `Pull request ${formatId(id)} is in the merge queue, and is not merged yet.` };
-  if (order) return conclude(context, id, heldResult(pull, order.waitsFor ?? ''));
+  if (order) return conclude(context, id, heldResult(pull, order));
   throw new Refusal(
     `Pull request ${formatId(id)} was not merged. ${lapsed?.text ?? ''}`.trim(),
     `See signalbox pr show ${id}.`,
@@ -72,7 +72,8 @@ export async function awaitCheck(engine: Engine, id: string, head: string, comma
 }
 
 /** Closes the item of a merged pull request, and adds what the operator has to know about what is left. */
-export async function conclude(context: Context, id: string, { result, text }: MergeResult): Promise<MergeResult> {
+export async function conclude(context: Context, id: string, outcome: MergeResult): Promise<MergeResult> {
+  const { result, text } = outcome;
   const { item } = requirePull(context, id);
   const notes: string[] = [];
   if (result === 'merged') {
@@ -87,7 +88,12 @@ export async function conclude(context: Context, id: string, { result, text }: M
     if (!isDriven(context))
       notes.push(`Nothing is driving: run signalbox pr merge ${id} again, or leave the console or run --loop open.`);
   }
-  return { result, text: [text, ...notes.filter((note) => note !== '')].join(' ') };
+  const said = notes.filter((note) => note !== '');
+  return {
+    ...outcome,
+    text: [text, ...said].join(' '),
+    ...(result === 'held' && said.length > 0 && { needsPerson: true }),
+  };
 }
 
 function isDriven({ store }: Context): boolean {

@@ -36,6 +36,8 @@ export interface Restored {
   wasDamaged: boolean;
   /** The runs that were live in the backup. */
   ended: Pick<Run, 'id' | 'item'>[];
+  /** The items whose grants, and the pull requests whose held merges, may have been used or cancelled since. */
+  withdrawn: { grants: string[]; merges: string[] };
   /** Anchors of rows that the backup does not hold. */
   voided: { path: string; count: number };
 }
@@ -66,7 +68,7 @@ export async function restore({ dir, env, clock = Date.now, actor, file, force }
   const stamp = formatUtc(clock()).replace(/[-:]/g, '');
   const kept = `${storeFile(stateDir)}.replaced-${stamp}-${basename(staging).slice(-6)}.backup`;
   const project = engineOn(openStore(staging), root, env, clock);
-  let prepared: { head: Link; ended: Run[]; lost: Link[] };
+  let prepared: { head: Link; ended: Run[]; lost: Link[]; withdrawn: Restored['withdrawn'] };
   try {
     const { store, record } = project;
     const { flaw } = await checkChain(staged, force ? [] : anchors.filter(({ id }) => id <= store.audit.last().id));
@@ -80,21 +82,29 @@ export async function restore({ dir, env, clock = Date.now, actor, file, force }
     const taken = [...(lastIds ?? []), { name: 'runs', seq: await lastRunOnDisk(project, stateDir) }];
     const ended = store.runs.live();
     writeHead(staging, store.audit.last());
-    store.transaction(() => {
+    const withdrawn = store.transaction(() => {
       for (const { name, seq } of taken) store.upkeep.skipIds(name, seq);
       for (const run of ended) endForgotten(project, run);
       store.settings.set('driver', null);
       store.settings.set('driverProblems', null);
       store.settings.set('pause', { by: 'fault', problem: AFTER_RESTORE });
+      const decisions = store.upkeep.withdrawDecisions({ at: clock(), text: 'The store was restored from a backup.' });
       const replaced = { kept, head: readHead(stateDir), damaged: lastIds === null };
-      record(actor, 'store.restored', { file: path, replaced, anchorsVoided: lost.length, flaw: flaw?.message });
+      record(actor, 'store.restored', {
+        file: path,
+        replaced,
+        withdrawn: decisions,
+        anchorsVoided: lost.length,
+        flaw: flaw?.message,
+      });
+      return decisions;
     });
-    prepared = { head: store.audit.last(), ended, lost };
+    prepared = { head: store.audit.last(), ended, lost, withdrawn };
   } finally {
     project.close();
   }
 
-  const { head, ended, lost } = prepared;
+  const { head, ended, lost, withdrawn } = prepared;
   (lastIds === null ? replaceFile : replaceContents)({ stateDir, staged, head, kept });
   const store = openStore(stateDir);
   store.announce();
@@ -109,6 +119,7 @@ export async function restore({ dir, env, clock = Date.now, actor, file, force }
     kept,
     wasDamaged: lastIds === null,
     ended: ended.map(({ id, item }) => ({ id, item })),
+    withdrawn,
     voided: { path: anchorsFile, count: lost.length },
   };
 }

@@ -31,6 +31,7 @@ const SENTENCES: Record<string, string> = {
   'pull.ready': 'Marked pull request {pull} ready',
   'pull.closed': 'Closed pull request {pull}',
   'pull.approved': 'Approved pull request {pull}',
+  'pull.approval_refused': 'An approval of pull request {pull} did not count',
   'merge.ordered': 'Asked to merge pull request {pull}',
   'merge.refused': 'The merge of pull request {pull} was refused',
   'merge.queued': 'Put pull request {pull} in the merge queue',
@@ -54,7 +55,7 @@ const SENTENCES: Record<string, string> = {
 } satisfies Partial<Record<AuditEventName, string>>;
 
 /** The fields of a payload that say the most, in the order in which they follow the sentence. */
-const DETAILS = ['title', 'key', 'value', 'harness', 'outcome', 'state', 'priority', 'reason', 'file'];
+const DETAILS = ['title', 'key', 'to', 'outcome', 'state', 'priority', 'reason', 'why', 'file'];
 const AMOUNTS = { cost: '', cap: 'cap ', estimate: 'estimate ' };
 const DETAIL_CHARACTERS = 120;
 
@@ -85,7 +86,9 @@ function sentenceOf(event: string, payload: AuditPayload): string {
       return name === '' ? (needed ? '?' : '') : `${lead ?? ''}${name}`;
     },
   );
-  const details = [...DETAILS.map((key) => wordsOf(payload[key])), ...amountsOf(payload)].filter(Boolean);
+  const harness = payload.harness === 'live' && /^(run|hold)\./.test(event) ? '' : wordsOf(payload.harness);
+  const amounts = 'why' in payload ? [] : amountsOf(payload);
+  const details = [...DETAILS.map((key) => wordsOf(payload[key])), ...amounts, harness].filter(Boolean);
   return details.length === 0 ? sentence : `${sentence}: ${details.join(', ')}`;
 }
 

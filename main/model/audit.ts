@@ -16,7 +16,7 @@ export type AuditEventName =
   | `run.${'admitted' | 'started' | 'finished' | 'ended' | 'kill' | 'publish_failed' | 'publish_retried'}`
   | `hold.${'placed' | 'approved' | 'denied' | 'refused' | 'lapsed'}`
   | `item.${'added' | 'labelled' | 'closed' | 'queued' | 'unmarked' | 'prioritised' | 'reordered' | 'over_budget'}`
-  | `pull.${'opened' | 'changed' | 'ready' | 'closed' | 'approved'}`
+  | `pull.${'opened' | 'changed' | 'ready' | 'closed' | 'approved' | 'approval_refused'}`
   | `merge.${'ordered' | 'refused' | 'queued' | 'done' | 'lapsed'}`
   | `fleet.${'paused' | 'stopped' | 'resumed' | 'harness'}`
   | `project.${'initialised' | 'trusted' | 'override'}`

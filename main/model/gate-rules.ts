@@ -154,14 +154,15 @@ function judgeChangeRequests({ reviews }: GateFacts): Finding {
   );
 }
 
-function checksOf({ checks, ownCheck, policy }: GateFacts): CheckResult[] {
+function checksOf(facts: GateFacts): CheckResult[] {
+  const { checks, ownCheck, policy } = facts;
   const others = checks.filter(({ name }) => !sameName(name, policy.ownStatus));
   const anyRequired = others.some(({ required }) => required);
   const reported = checks.map((check): CheckResult => {
     const counts = others.includes(check) && (check.required || !anyRequired);
     return { name: check.name, state: check.state, counts, url: check.url, output: null };
   });
-  if (others.length > 0 || ownCheck === null) return reported;
+  if (!reliesOnOwnCheck(facts)) return reported;
   const run = typeof ownCheck === 'string' ? null : ownCheck;
   const state = run === null || run.state === 'running' ? 'pending' : run.state;
   return [...reported, { name: OWN_CHECK, state, counts: true, url: null, output: run?.output || null }];
@@ -194,13 +195,20 @@ function judgeChecks(facts: GateFacts, checks: CheckResult[]): Finding {
   const lack = counted.length === 0 ? `No check ran on ${shortSha(pull.headSha)}` : 'Every check was skipped';
   if (facts.withoutChecks) return met(`${lack}, and an operator waived that.`);
   const waive = `signalbox pr merge ${pull.id} --without-checks`;
-  const fix = `${counted.length === 0 ? `Set ${OWN_CHECK}` : 'Have one run'}, or merge it unchecked with ${waive}.`;
+  const usual = forgeChecks(facts);
+  const remedy = usual.length === 0 ? `Set ${OWN_CHECK}` : `Have ${listSome(usual)} run on it`;
+  const fix = `${remedy}, or merge it unchecked with ${waive}.`;
   return { state: 'needs_you', text: `${lack}.`, fix };
 }
 
-/** Whether `commands.ci` is the check, since the forge has none. */
-export function reliesOnOwnCheck({ checks, ownCheck, policy }: GateFacts): boolean {
-  return ownCheck !== null && checks.every(({ name }) => sameName(name, policy.ownStatus));
+/** Whether `commands.ci` is the check, since the repository has none. A head that skipped them does not make it so. */
+export function reliesOnOwnCheck(facts: GateFacts): boolean {
+  return facts.ownCheck !== null && forgeChecks(facts).length === 0;
+}
+
+function forgeChecks({ checks, usualChecks, policy }: GateFacts): string[] {
+  const names = new Set([...checks.map(({ name }) => name), ...usualChecks]);
+  return [...names].filter((name) => !sameName(name, policy.ownStatus));
 }
 
 function judgeMergeable(facts: GateFacts, checks: CheckResult[], method: MergeMethod | null): Finding {

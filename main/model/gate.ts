@@ -45,6 +45,8 @@ export interface ListedPull extends PullView {
 /** A refusal is an error, never one of these. */
 export interface MergeResult {
   result: 'merged' | 'held' | 'queued';
+  /** Set on one that is held, and will stay so until someone acts. */
+  needsPerson?: true;
   text: string;
 }
 

@@ -46,6 +46,8 @@ export interface Inspection {
   reviews: Review[];
   /** Those on the head. A required one that has not reported is pending. */
   checks: ReportedCheck[];
+  /** For a head that has none: the names of the checks on nearby commits, which show that the repository has some. */
+  usualChecks: string[];
   obstacle: Obstacle | null;
   methods: MergeMethod[];
   queue: 'none' | 'required' | 'entered';
@@ -53,7 +55,7 @@ export interface Inspection {
 
 export function bareInspection(pull: Pull, base: string): Inspection {
   const methods = [...MERGE_METHODS];
-  return { pull, base, author: null, reviews: [], checks: [], obstacle: null, methods, queue: 'none' };
+  return { pull, base, author: null, reviews: [], checks: [], usualChecks: [], obstacle: null, methods, queue: 'none' };
 }
 
 /** An approval given in Signalbox. */
@@ -75,6 +77,8 @@ export interface MergeOrder {
   state: 'held' | 'queued';
   /** What it last waited for. */
   waitsFor: string | null;
+  /** Whether that is something which a person has to clear away. */
+  needsPerson: boolean;
   /** Whether `commands.ci` is its check. */
   needsOwnCheck: boolean;
 }
@@ -89,7 +93,7 @@ export interface Decisions {
   /** A head on which an operator has asked for `commands.ci`. */
   checkWanted: string | null;
   /** Written before the forge is asked, so that a merge whose answer is lost is still known for whose it is. */
-  sent: { by: Actor; head: string; grounds: Record<string, unknown> } | null;
+  sent: { by: Actor; at: Instant; head: string; grounds: Record<string, unknown> } | null;
 }
 
 export function shortSha(sha: string): string {

@@ -1,6 +1,8 @@
 import type { Actor, AuditEntry, AuditRow, Link } from '../model/audit.ts';
 import { AUDIT_COLUMNS, hashOf } from './audit-chain.ts';
 import { GENESIS, readHead, writeHead } from './audit-head.ts';
+import { storeFile } from './connection.ts';
+import { DamagedStore } from './faults.ts';
 import { Table } from './table.ts';
 
 export class AuditTable extends Table {
@@ -19,6 +21,9 @@ export class AuditTable extends Table {
       };
       const hash = hashOf(row);
       this.db.change('INSERT INTO audit_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...Object.values(row), hash);
+      // A trigger can drop a row without an error.
+      if (!this.holds({ id: row.id, hash }))
+        throw new DamagedStore(storeFile(this.db.dir), 'its audit log takes no rows');
       this.db.afterCommit(this.#advanceHead);
       return { id: row.id, hash };
     });

@@ -1,6 +1,13 @@
-import type { Run } from '../model/run.ts';
+import type { Decisions } from '../model/merging.ts';
 import type { Instant } from '../model/time.ts';
 import { Table } from './table.ts';
+
+/** Where a run or a check worked, and kept its logs. */
+export interface Places {
+  id: string;
+  folder: string;
+  worktree: string;
+}
 
 /** What backing up, restoring and pruning ask of the other tables. */
 export class UpkeepTable extends Table {
@@ -17,12 +24,24 @@ export class UpkeepTable extends Table {
     this.db.change(sql, table, seq, table);
   }
 
+  /** Takes back every grant and every order to merge, on any tracker, and returns their items and pull requests. */
+  withdrawDecisions(lapsed: Decisions['lapsed']): { grants: string[]; merges: string[] } {
+    const ids = (sql: string): string[] => this.db.rows<{ id: string }>(sql).map(({ id }) => id);
+    const grants = ids(`SELECT item AS id FROM queue_notes WHERE data ->> 'grant' NOT NULL`);
+    const merges = ids('SELECT pull AS id FROM pull_decisions WHERE ordered_at NOT NULL');
+    this.db.change(`UPDATE queue_notes SET data = json_remove(data, '$.grant') WHERE data ->> 'grant' NOT NULL`);
+    const sql = `UPDATE pull_decisions SET data = json_set(data, '$.order', NULL, '$.sent', NULL, '$.lapsed', json(?))
+                 WHERE ordered_at NOT NULL`;
+    this.db.change(sql, JSON.stringify(lapsed));
+    return { grants, merges };
+  }
+
   /**
    * Runs that ended before then. An item with a live run or a kept worktree still reads its earlier runs' logs. The
    * worktrees of the runs in `asIfPruned` do not count.
    */
-  runsOver(before: Instant, asIfPruned: string[]): Pick<Run, 'id' | 'folder'>[] {
-    const sql = `SELECT 'r' || id AS id, data ->> 'folder' AS folder FROM runs AS run
+  runsOver(before: Instant, asIfPruned: string[]): Places[] {
+    const sql = `SELECT 'r' || id AS id, data ->> 'folder' AS folder, data ->> '$.workspace.path' AS worktree FROM runs AS run
                  WHERE ended_at < ? AND NOT EXISTS (
                    SELECT 1 FROM runs WHERE tracker = run.tracker AND item = run.item
                      AND (ended_at IS NULL OR (data ->> '$.workspace.kept' AND 'r' || id NOT IN (SELECT value FROM json_each(?)))))
@@ -30,7 +49,9 @@ export class UpkeepTable extends Table {
     return this.db.rows(sql, before, JSON.stringify(asIfPruned));
   }
 
-  checksOver(): Pick<Run, 'id' | 'folder'>[] {
-    return this.db.rows(`SELECT 'c' || id AS id, data ->> 'folder' AS folder FROM checks WHERE state != 'running'`);
+  checksOver(): Places[] {
+    const sql = `SELECT 'c' || id AS id, data ->> 'folder' AS folder, data ->> 'worktree' AS worktree
+                 FROM checks WHERE state != 'running'`;
+    return this.db.rows(sql);
   }
 }

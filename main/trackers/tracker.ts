@@ -2,6 +2,9 @@ import type { CloseReason, Comment, Item, LabelChange, NewItem, Pull } from '../
 import type { Account, Inspection, MergeMethod } from '../model/merging.ts';
 import type { Problem } from '../model/problem.ts';
 
+/** Runs once a write has been made: in its transaction where the tracker is in the store, else straight after it. */
+export type Alongside<Written = void> = (written: Written) => void;
+
 /**
  * Where items live. Every method throws `TrackerError` when it cannot do its job; none turns a failure into an
  * empty answer. Label names match in any letter case. Every write but `create` is harmless when repeated.
@@ -24,12 +27,12 @@ export interface Tracker {
   /** Oldest first. */
   comments(id: string): Promise<Comment[]>;
   hasWriteAccess(user: string): Promise<boolean>;
-  create(item: NewItem): Promise<Item>;
+  create(item: NewItem, alongside?: Alongside<Item>): Promise<Item>;
   /** Leaves all other labels alone. Adding one that is there, or removing one that is not, is no error. */
-  relabel(id: string, change: LabelChange): Promise<void>;
+  relabel(id: string, change: LabelChange, alongside?: Alongside): Promise<void>;
   /** Posts `body`, unless a comment already contains `marker`. The caller puts the marker in the body. */
   commentOnce(id: string, body: string, marker: string): Promise<void>;
-  close(id: string, reason: CloseReason): Promise<void>;
+  close(id: string, reason: CloseReason, alongside?: Alongside): Promise<void>;
   /** Creates those that are missing and returns their names. */
   ensureLabels(labels: LabelDefinition[]): Promise<string[]>;
 }
@@ -77,8 +80,8 @@ export interface Forge {
   /** The present state of each, in the order asked. One that no longer exists is left out. */
   read(ids: string[]): Promise<Pull[]>;
   relabel(id: string, change: LabelChange): Promise<void>;
-  markReady(id: string): Promise<void>;
-  close(id: string): Promise<void>;
+  markReady(id: string, alongside?: Alongside): Promise<void>;
+  close(id: string, alongside?: Alongside): Promise<void>;
   /** Whose credential Signalbox uses. Null where there are no accounts. */
   account(): Promise<Account | null>;
   canWrite(login: string): Promise<boolean>;

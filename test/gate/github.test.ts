@@ -17,7 +17,7 @@ async function greenPull(options) {
 async function heldPull() {
   const pull = await greenPull();
   pull.github.setCheck(pull.id, 'test', 'in_progress');
-  expect(await pull.merge()).toEqual({ result: 'held', text: expect.stringContaining('test has not finished') });
+  expect(await pull.merge()).toMatchObject({ result: 'held', text: expect.stringContaining('test has not finished') });
   return pull;
 }
 
@@ -202,10 +202,16 @@ describe('the gate on GitHub', () => {
     expect(await refused).toContain('no longer the head');
   });
 
-  test('leaves no order behind a merge that GitHub failed', async () => {
-    const { github, refusal } = await greenPull();
+  test('leaves no order behind a merge that GitHub failed, and takes no credit for a later one', async () => {
+    let now = Date.now();
+    const { github, api, id, refusal, audit } = await greenPull({ clock: () => now });
     github.failNext(/^PUT/, { status: 502 });
     expect(await refusal()).toContain('is failing');
+    now += 120_000;
+    await api.pulls.list();
+    github.mergePull(id);
+    await api.pulls.list();
+    expect(audit().at(-1)).toMatchObject({ event: 'merge.done', elsewhere: true });
   });
 
   test('takes the first method that the repository and its rules allow', async () => {
@@ -221,6 +227,19 @@ describe('the gate on GitHub', () => {
     github.review(id, 'ana');
     expect(await project.json('pr', 'merge', id)).toMatchObject({ result: 'merged' });
     expect(audit().at(-1)).toMatchObject({ checks: ['commands.ci'] });
+  });
+
+  test.each([
+    ['an earlier head', ({ github, id, push }) => (github.setCheck(id, 'test', 'failure'), push())],
+    [
+      'the base',
+      ({ github, main }) => github.merging.statuses.push({ id: 1, sha: main(), name: 'test', outcome: 'success' }),
+    ],
+  ])('does not let commands.ci stand in for a check that ran on %s', async (_, arrange) => {
+    const pull = await githubPull({ config: { commands: { ci: 'true' } } });
+    arrange(pull);
+    pull.github.review(pull.id, 'ana');
+    expect(await pull.refusal()).toMatch(/No check ran[^]*Have test run on it/);
   });
 
   test('says so where the item could not be closed, and closes it later', async () => {
@@ -280,6 +299,7 @@ describe('an approval in Signalbox', () => {
     const { message, data } = await pull.api.pulls.approve({ id: pull.id }).catch((error) => error);
     expect(`${message} ${data.fix}`).toMatch(words);
     expect(pull.decisions().approvals).toEqual([]);
+    expect(pull.audit()).toMatchObject([{ event: 'pull.approval_refused', reason: message }]);
   });
 
   test('stops counting once it is switched off', async () => {
@@ -292,7 +312,7 @@ describe('an approval in Signalbox', () => {
   test('is explained by init and doctor until a choice is made', async () => {
     const { api, project } = await githubPull();
     const finding = async () => (await api.project.doctor()).find(({ name }) => name === 'merge');
-    expect((await api.project.init({})).approvalChoice).toMatch(/console_approval[^]*GitHub App/);
+    expect((await project.cli('init', '--yes')).stdout).toMatch(/console_approval[^]*GitHub App/);
     expect(await finding()).toMatchObject({ status: 'warning', fix: expect.stringContaining('GitHub App') });
     project.configure(CONSOLE.config);
     expect([(await api.project.init({})).approvalChoice, (await finding()).status]).toEqual([null, 'ok']);
@@ -300,13 +320,14 @@ describe('an approval in Signalbox', () => {
 });
 
 describe('a held merge', () => {
-  test('exits 1, and is made by the driver once the checks are green', async () => {
-    const { github, project, id, item, drive, audit } = await heldPull();
+  test('exits 1 until something drives, and is made by the driver once the checks are green', async () => {
+    const { github, project, id, item, audit } = await heldPull();
     expect(await project.cli('pr', 'merge', id)).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('not merged yet'),
     });
-    await drive().quiet();
+    project.start(['run', '--loop']);
+    await until(async () => (await project.cli('pr', 'merge', id)).code).toBe(0);
     github.setCheck(id, 'test');
     await until(() => github.issue(item).state).toBe('closed');
     expect(audit()).toMatchObject([{ event: 'merge.ordered' }, { event: 'merge.done', actor: 'ana via console' }]);
@@ -354,6 +375,14 @@ describe('a held merge', () => {
     expect(merges(github)).toEqual([]);
     await api.fleet.resume();
     await until(() => stored().state).toBe('merged');
+  });
+
+  test('is not brought back by a restore', async () => {
+    const { project, api, id, decisions } = await heldPull();
+    const { path } = await api.upkeep.backup({ file: `${project.dir}/shop.db` });
+    await api.pulls.cancelMerge({ id });
+    expect((await project.json('restore', path)).withdrawn.merges).toEqual([id]);
+    expect(decisions()).toMatchObject({ order: null, lapsed: { text: expect.stringContaining('restored') } });
   });
 
   test('outlasts a failed lookup', async () => {

@@ -216,18 +216,45 @@ describe('a local merge', () => {
     });
     const before = main();
     project.write({ [mine]: 'mine\n' });
-    expect(await merge(AT_ONCE)).toEqual({ result: 'held', text: expect.stringContaining(`in the way: ${mine}.`) });
+    expect(await merge(AT_ONCE)).toEqual({
+      result: 'held',
+      needsPerson: true,
+      text: expect.stringContaining(`in the way: ${mine}.`),
+    });
     expect([read(project, mine), main()]).toEqual(['mine\n', before]);
     project.git('stash', '--all');
     expect((await merge()).result).toBe('merged');
     expect(read(project, theirs)).toBe('theirs\n');
   });
 
+  test('waits for a file in the way inside an ignored clone', async () => {
+    const work = { 'vendor/lib/a.js': 'theirs\n' };
+    const { project, merge } = await localPull({ files: { '.gitignore': 'vendor\n' }, work });
+    project.write({ 'vendor/lib/a.js': 'mine\n' });
+    project.git('init', '--quiet', 'vendor/lib');
+    expect((await merge(AT_ONCE)).text).toContain('in the way: vendor/lib/a.js.');
+    expect(read(project, 'vendor/lib/a.js')).toBe('mine\n');
+  });
+
+  test.each(['deps/lib', 'deps', 'deps/lib/a.js'])('waits where %s takes the place of a submodule', async (theirs) => {
+    const { project, merge, inWork, push } = await localPull();
+    project.write({ 'deps/lib/a.js': 'mine\n' });
+    project.git('init', '--quiet', 'deps/lib');
+    project.git('update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},deps/lib`);
+    project.git('commit', '--quiet', '--message=Add a submodule');
+    inWork('merge', '--quiet', '--no-edit', 'main');
+    inWork('rm', '--quiet', '--cached', 'deps/lib');
+    rmSync(join(project.dir, 'work/deps'), { recursive: true });
+    push({ [theirs]: 'theirs\n' });
+    expect((await merge(AT_ONCE)).text).toContain('in the way: deps/lib');
+    expect(read(project, 'deps/lib/a.js')).toBe('mine\n');
+  });
+
   test('waits while the base is being rebased', async () => {
     const { project, merge } = await localPull();
     project.commit({ 'mine.txt': 'mine\n' });
     expect(() => project.git('rebase', '--exec=false', 'HEAD^')).toThrow('false');
-    expect(await merge(AT_ONCE)).toEqual({ result: 'held', text: expect.stringContaining('under way') });
+    expect(await merge(AT_ONCE)).toMatchObject({ result: 'held', text: expect.stringContaining('under way') });
   });
 
   test('puts the files back where the base cannot be moved', async () => {

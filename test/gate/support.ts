@@ -28,8 +28,8 @@ export async function githubPull({ config = {}, ...options } = {}) {
   return { ...(await openPull(project, { ...options, bare })), github };
 }
 
-async function openPull(project, { work = { 'work.txt': 'work\n' }, draft = false, bare = null }) {
-  const { engine, api } = await openApi(project);
+async function openPull(project, { work = { 'work.txt': 'work\n' }, draft = false, bare = null, clock = Date.now }) {
+  const { engine, api } = await openApi(project, { clock });
   engine.store.settings.set('trusted', true);
   const { tracker, forge } = await engine.connect();
   const gitIn =

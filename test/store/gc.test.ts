@@ -63,3 +63,21 @@ test('a live run, work that waits to be published and a worktree that a retry wa
   expect(await gcAfter(1000)).toMatchObject({ worktrees: [], logs: [], left: [] });
   expect(['r1', 'r2', 'r3'].flatMap(onDisk)).not.toContain(false);
 });
+
+test("another clone's worktrees and logs are left, after a restore of its backup", async () => {
+  const [theirs, ours] = [await newProject(), await newProject()];
+  theirs.script('1', FAIL);
+  theirs.script('2', [session(), result('It broke.', false), { exit: 3 }]);
+  for (const _ of [1, 2]) await theirs.cli('dispatch', await theirs.add());
+  const { gcAfter: pruneTheirs } = await later(theirs);
+  await theirs.json('retry', '1', '--continue');
+  await pruneTheirs(8);
+  await ours.json('restore', (await theirs.json('backup', `${theirs.dir}/shop.db`)).path);
+  await ours.json('issue', 'close', '1');
+  const { gcAfter, onDisk } = await later(ours);
+  expect(await gcAfter(91)).toMatchObject({ worktrees: [], logs: [] });
+  expect([onDisk('r1'), onDisk('r2')]).toEqual([
+    [true, true],
+    [false, true],
+  ]);
+});

@@ -229,3 +229,13 @@ test('a version-1 store opens whole, and restores too', async () => {
   expect(await project.runs()).toEqual(runs);
   expect(await project.json('audit', 'verify')).toMatchObject({ ok: true, rows: 1 });
 });
+
+test('a backup warns of a cut tail, and a restore brings back no grant', async () => {
+  const { project, api, engine } = await backedUp();
+  engine.store.queueNotes.amend('local', '1', { grant: { by: 'ana' } });
+  tamper(project.stateDir, 'DELETE FROM audit_events WHERE id = (SELECT max(id) FROM audit_events)');
+  const { path, warnings } = await api.upkeep.backup({ file: join(project.dir, 'cut.db') });
+  expect(warnings).toEqual([expect.stringContaining('missing from the end')]);
+  expect((await restoreIn(project, path)).withdrawn.grants).toEqual(['1']);
+  expect(engine.store.queueNotes.get('local', '1')).toEqual({});
+});

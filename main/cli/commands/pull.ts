@@ -96,7 +96,7 @@ async function merge(
     outcome = await api.pulls.finishMerge({ id });
   }
   terminal.result(outcome, outcome.text);
-  return outcome.result === 'merged' ? EXIT.fine : EXIT.trouble;
+  return outcome.needsPerson ? EXIT.trouble : EXIT.fine;
 }
 
 function describeGate({ pull, base, conditions, checks, order, lapsed }: GateView): string[] {

@@ -71,6 +71,7 @@ async function init({ api, terminal }: Shell, { tracker, live, replay, yes }: In
     `${done.created ? 'Wrote' : 'Kept'} ${done.config}. The project is trusted, and its tracker is ${done.tracker}.`,
     done.labelsCreated.length > 0 ? `Created the labels ${done.labelsCreated.join(', ')}.` : [],
     done.harness === 'live' ? 'Runs are live: they spend money.' : `Runs are replayed. ${HOW_TO_GO_LIVE}`,
+    done.approvalChoice ?? [],
     'Next: signalbox doctor, then signalbox issue add --title "…" --label ready, then signalbox run.',
   );
 }

@@ -39,12 +39,14 @@ async function restoreFrom(file: string, force: boolean | undefined, command: Co
     file,
     force,
   });
-  const { path, kept, wasDamaged, ended, voided } = restored;
+  const { path, kept, wasDamaged, ended, withdrawn, voided } = restored;
   terminalFor(command).result(
     { ...restored, paused: true },
     `Restored ${path}. The ${wasDamaged ? 'damaged ' : ''}store that it replaced is kept as ${kept}.`,
     "The audit log's outside head was reset, and the log says so.",
     ended.map(({ id, item }) => `${id} was live in the backup. It is ended, and ${formatId(item)} will be unmarked.`),
+    withdrawn.grants.map((item) => `The approval of ${formatId(item)} is withdrawn.`),
+    withdrawn.merges.map((pull) => `The order to merge pull request ${formatId(pull)} is withdrawn.`),
     voided.count > 0
       ? `Voided ${plural(voided.count, 'anchor')} of rows that the backup does not hold. Commit ${voided.path}.`
       : [],

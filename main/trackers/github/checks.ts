@@ -1,6 +1,7 @@
 import { sameName } from '../../model/gate-rules.ts';
 import type { CheckState, ReportedCheck } from '../../model/merging.ts';
-import { checkRunPayload, type CheckRunPayload, statusPayload } from './merge-payloads.ts';
+import { checkRunPayload, type CheckRunPayload, commitPayload, statusPayload } from './merge-payloads.ts';
+import { type PullPayload, pullPayload } from './payloads.ts';
 import type { Repository } from './repository.ts';
 
 export interface RequiredCheck {
@@ -16,6 +17,8 @@ const STATES: Record<string, CheckState> = {
   skipped: 'skipped',
   pending: 'pending',
 };
+
+const NEARBY = 3;
 
 /** The check runs and the statuses on a commit. Where both have a required name, both are required. */
 export async function readChecks(
@@ -52,6 +55,20 @@ export async function readChecks(
     })),
     ...[...awaited].map((name): ReportedCheck => ({ name, url: null, state: 'pending', required: true })),
   ];
+}
+
+/** The checks on the base's tip, on the pull request's last commits, and on the heads of the latest other ones. */
+export async function readUsualChecks(repository: Repository, { number, base, head }: PullPayload): Promise<string[]> {
+  const own = await repository.all(`/pulls/${number}/commits`, {}, commitPayload);
+  const nearby = new Set([base.sha, ...own.slice(-NEARBY - 1).map(({ sha }) => sha)]);
+  const wanted = nearby.size + NEARBY;
+  for await (const other of repository.each('/pulls', { state: 'all' }, pullPayload)) {
+    if (nearby.add(other.head.sha).size >= wanted) break;
+  }
+  nearby.delete(head.sha);
+  const names = new Set<string>();
+  for (const sha of nearby) for (const { name } of await readChecks(repository, sha, [])) names.add(name);
+  return [...names];
 }
 
 /** A workflow that starts again on the same commit cancels its earlier run, which stays listed. */

@@ -1,7 +1,7 @@
 import type { LabelChange, Pull } from '../../model/item.ts';
 import type { Account, Inspection } from '../../model/merging.ts';
 import { requirePinned } from '../pinned.ts';
-import type { Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
+import type { Alongside, Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
 import { hasStatus } from './faults.ts';
 import { changeLabels, isNumber, missing, requireFits } from './issues.ts';
 import { Lane } from './lane.ts';
@@ -58,15 +58,17 @@ export class GithubForge implements Forge {
     await changeLabels(this.#repository, await this.#require(id), change);
   }
 
-  async markReady(id: string): Promise<void> {
+  async markReady(id: string, alongside?: Alongside): Promise<void> {
     const pull = await this.#require(id);
     if (pull.draft) await this.#leaveDraft(pull);
     if (hasPrefix(pull)) await this.#patch(pull, { title: plainTitle(pull) });
+    alongside?.();
   }
 
-  async close(id: string): Promise<void> {
+  async close(id: string, alongside?: Alongside): Promise<void> {
     const pull = await this.#require(id);
     if (pull.state === 'open') await this.#patch(pull, { state: 'closed' });
+    alongside?.();
   }
 
   async account(): Promise<Account> {

@@ -57,3 +57,5 @@ export const queuePayload = z.object({
 });
 
 export const enqueuedPayload = z.object({ data: z.object({ enqueuePullRequest: z.object({}) }) });
+
+export const commitPayload = z.object({ sha: z.string() });

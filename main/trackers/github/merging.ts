@@ -10,7 +10,7 @@ import type { Pull } from '../../model/item.ts';
 import { TrackerError } from '../../model/problem.ts';
 import { headMoved } from '../pinned.ts';
 import type { MergeAnswer, MergeRequest } from '../tracker.ts';
-import { readChecks, type RequiredCheck } from './checks.ts';
+import { readChecks, readUsualChecks, type RequiredCheck } from './checks.ts';
 import { hasStatus } from './faults.ts';
 import {
   branchPayload,
@@ -45,8 +45,10 @@ export async function inspectPull(repository: Repository, payload: FullPullPaylo
   const { required, methods, mayHaveQueue } = await readProtection(repository, base);
   const queue = mayHaveQueue ? await readQueue(repository, payload) : 'none';
   const checks = await readChecks(repository, pull.headSha, required);
+  // A single one may be Signalbox's own.
+  const usualChecks = checks.length > 1 ? [] : await readUsualChecks(repository, payload);
   const reviews = await readReviews(repository, pull.id);
-  return { ...bare, reviews, checks, methods, queue, obstacle: obstacleOf(payload, queue !== 'none') };
+  return { ...bare, reviews, checks, usualChecks, methods, queue, obstacle: obstacleOf(payload, queue !== 'none') };
 }
 
 export async function mergePull(

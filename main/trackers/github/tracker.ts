@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { CloseReason, Comment, Item, LabelChange, NewItem } from '../../model/item.ts';
 import { hasLabel } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
-import type { LabelDefinition, Tracker } from '../tracker.ts';
+import type { Alongside, LabelDefinition, Tracker } from '../tracker.ts';
 import { hasStatus } from './faults.ts';
 import { changeLabels, findIssue, missing, requireFits } from './issues.ts';
 import { Lane } from './lane.ts';
@@ -63,12 +63,16 @@ export class GithubTracker implements Tracker {
     return this.#repository.canWrite(user);
   }
 
-  async create({ title, body, labels }: NewItem): Promise<Item> {
+  async create({ title, body, labels }: NewItem, alongside?: Alongside<Item>): Promise<Item> {
     requireFits(body);
     // Without write access GitHub would make the issue and silently drop its labels.
     await this.#repository.requireWriteAccess();
     try {
-      return await this.#toItem(await this.#repository.write('POST', '/issues', { title, body, labels }, issuePayload));
+      const item = await this.#toItem(
+        await this.#repository.write('POST', '/issues', { title, body, labels }, issuePayload),
+      );
+      alongside?.(item);
+      return item;
     } catch (error) {
       if (!(error instanceof TrackerError) || error.fault !== 'unavailable') throw error;
       const fix = `${error.fix} The issue may have been created all the same, so look before adding it again.`;
@@ -76,8 +80,9 @@ export class GithubTracker implements Tracker {
     }
   }
 
-  async relabel(id: string, change: LabelChange): Promise<void> {
+  async relabel(id: string, change: LabelChange, alongside?: Alongside): Promise<void> {
     await changeLabels(this.#repository, await this.#require(id), change);
+    alongside?.();
   }
 
   async commentOnce(id: string, body: string, marker: string): Promise<void> {
@@ -88,9 +93,10 @@ export class GithubTracker implements Tracker {
     });
   }
 
-  async close(id: string, reason: CloseReason): Promise<void> {
-    if ((await this.#require(id)).state === 'closed') return;
-    await this.#repository.write('PATCH', `/issues/${id}`, { state: 'closed', state_reason: reason }, issuePayload);
+  async close(id: string, reason: CloseReason, alongside?: Alongside): Promise<void> {
+    if ((await this.#require(id)).state === 'open')
+      await this.#repository.write('PATCH', `/issues/${id}`, { state: 'closed', state_reason: reason }, issuePayload);
+    alongside?.();
   }
 
   async ensureLabels(labels: LabelDefinition[]): Promise<string[]> {

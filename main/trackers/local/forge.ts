@@ -9,7 +9,7 @@ import { TrackerError } from '../../model/problem.ts';
 import type { LocalPull } from '../../store/local.ts';
 import type { Store } from '../../store/store.ts';
 import { requirePinned } from '../pinned.ts';
-import type { Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
+import type { Alongside, Forge, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
 import { findObstacle } from './merging.ts';
 
 /** A pull request here is a branch. Merging it with git merges it, and deleting it closes it. */
@@ -59,7 +59,7 @@ export class LocalForge implements Forge {
     this.#update(id, (pull) => ({ labels: applyChange(pull.labels, change) }));
   }
 
-  async markReady(id: string): Promise<void> {
+  async markReady(id: string, alongside?: Alongside): Promise<void> {
     const pull = this.#store.local.pull(id);
     if (pull && this.#isTaken(pull) && !(await isAncestor(this.#git, pull.headSha, `refs/heads/${pull.branch}`))) {
       throw new TrackerError(
@@ -68,11 +68,11 @@ export class LocalForge implements Forge {
         `Restore it with git branch --force ${pull.branch} ${pull.headSha}, or retry the item.`,
       );
     }
-    this.#update(id, () => ({ draft: false }));
+    this.#update(id, () => ({ draft: false }), alongside);
   }
 
-  async close(id: string): Promise<void> {
-    this.#update(id, (pull) => (pull.state === 'open' ? { state: 'closed' } : {}));
+  async close(id: string, alongside?: Alongside): Promise<void> {
+    this.#update(id, (pull) => (pull.state === 'open' ? { state: 'closed' } : {}), alongside);
   }
 
   async account(): Promise<null> {
@@ -163,11 +163,12 @@ export class LocalForge implements Forge {
     return item !== undefined && this.#store.runs.latestOfItem('local', item)?.pull !== id;
   }
 
-  #update(id: string, change: (pull: LocalPull) => Partial<LocalPull>): Pull {
+  #update(id: string, change: (pull: LocalPull) => Partial<LocalPull>, alongside?: Alongside): Pull {
     return this.#store.transaction(() => {
       const pull = this.#require(id);
       const changed = { ...pull, ...change(pull) };
       this.#store.local.putPull(changed);
+      alongside?.();
       return toPull(changed);
     });
   }

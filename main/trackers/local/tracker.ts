@@ -4,7 +4,7 @@ import { applyChange } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
 import type { Clock } from '../../model/time.ts';
 import type { Store } from '../../store/store.ts';
-import type { Tracker } from '../tracker.ts';
+import type { Alongside, Tracker } from '../tracker.ts';
 
 export class LocalTracker implements Tracker {
   readonly key = 'local';
@@ -48,11 +48,11 @@ export class LocalTracker implements Tracker {
     return true;
   }
 
-  async create({ title, body, labels }: NewItem): Promise<Item> {
+  async create({ title, body, labels }: NewItem, alongside?: Alongside<Item>): Promise<Item> {
     const now = this.#clock();
     return this.#store.transaction(() => {
       this.#store.settings.increment('localRevision');
-      return this.#store.local.insertItem({
+      const item = this.#store.local.insertItem({
         title,
         body,
         state: 'open',
@@ -64,11 +64,13 @@ export class LocalTracker implements Tracker {
         updatedAt: now,
         url: null,
       });
+      alongside?.(item);
+      return item;
     });
   }
 
-  async relabel(id: string, change: LabelChange): Promise<void> {
-    this.#update(id, (item) => ({ labels: applyChange(item.labels, change) }));
+  async relabel(id: string, change: LabelChange, alongside?: Alongside): Promise<void> {
+    this.#update(id, (item) => ({ labels: applyChange(item.labels, change) }), alongside);
   }
 
   async commentOnce(id: string, body: string, marker: string): Promise<void> {
@@ -80,8 +82,8 @@ export class LocalTracker implements Tracker {
     });
   }
 
-  async close(id: string, reason: CloseReason): Promise<void> {
-    this.#update(id, (item) => ({ state: 'closed', closedAs: item.closedAs ?? reason }));
+  async close(id: string, reason: CloseReason, alongside?: Alongside): Promise<void> {
+    this.#update(id, (item) => ({ state: 'closed', closedAs: item.closedAs ?? reason }), alongside);
   }
 
   /** A label here exists by being used. */
@@ -89,11 +91,12 @@ export class LocalTracker implements Tracker {
     return [];
   }
 
-  #update(id: string, change: (item: Item) => Partial<Item>): void {
+  #update(id: string, change: (item: Item) => Partial<Item>, alongside?: Alongside): void {
     this.#store.transaction(() => {
       const item = this.#require(id);
       this.#store.local.putItem({ ...item, ...change(item), updatedAt: this.#clock() });
       this.#store.settings.increment('localRevision');
+      alongside?.();
     });
   }
 

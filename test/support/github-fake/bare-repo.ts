@@ -32,6 +32,11 @@ export class BareRepo {
     return Number(this.#git('rev-list', '--count', `${base}..${head}`));
   }
 
+  /** Oldest first. */
+  listCommits(base, head) {
+    return this.#git('rev-list', '--reverse', `${base}..${head}`).split('\n').filter(Boolean);
+  }
+
   conflicts(baseSha, headSha) {
     return (
       spawnSync('git', ['--git-dir', this.#dir, 'merge-tree', '--write-tree', baseSha, headSha], { env: ENV })

@@ -47,6 +47,10 @@ export const mergingRoutes = (onPull) => ({
     paged(call, record.reviews ?? [], (review) => call.payloads.review(review)),
   ),
 
+  'GET /pulls/{pull_number}/commits': onPull((call, { pull }) =>
+    paged(call, call.world.git.listCommits(pull.baseSha, pull.headSha), (sha) => call.payloads.branch('', sha).commit),
+  ),
+
   'GET /commits/{ref}/check-runs': (call) => {
     const runs = call.world.merging.checkRuns.filter(({ sha }) => sha === call.params.ref);
     const page = paged(call, runs, (run) => call.payloads.checkRun(run));

@@ -38,7 +38,9 @@ class Openapi {
     const schema = operation.requestBody?.content['application/json'].schema;
     if (!schema) return body === undefined ? problems : [...problems, 'unexpected request body'];
     // The schemas allow any extra field, so a misspelt optional one would pass.
-    const known = (schema.oneOf ?? [schema]).flatMap((variant) => Object.keys(variant.properties ?? {}));
+    const known = (schema.oneOf ?? schema.anyOf ?? [schema]).flatMap((variant) =>
+      Object.keys(variant.properties ?? {}),
+    );
     const unknown = Object.keys(body ?? {}).filter((name) => !known.includes(name));
     return [...problems, ...unknown.map((name) => `unknown field ${name}`), ...this.#check(schema, body, 'request')];
   }
