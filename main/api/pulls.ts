@@ -7,7 +7,7 @@ import { closePull, markPullReady, requireIdlePull, requirePull, syncPulls } fro
 import type { Engine } from '../engine/engine.ts';
 import { landWrites } from '../engine/landing.ts';
 import { awaitCheck, awaitsUnattendedCheck, conclude, finishMerge } from '../engine/merge-foreground.ts';
-import { gateView, pullChanges } from '../engine/pull-views.ts';
+import { forgetReading, gateView, pullChanges } from '../engine/pull-views.ts';
 import { pullView } from '../engine/run-views.ts';
 import type { Actor } from '../model/audit.ts';
 import type { ListedPull } from '../model/gate.ts';
@@ -53,7 +53,11 @@ export const pulls = {
     .input(atHead.extend({ approve: z.boolean().optional(), withoutChecks: z.boolean().optional() }))
     .handler(async ({ context: { engine, actor }, input }) => {
       const [context, id] = await find(engine, input.id);
-      return conclude(context, id, await requestMerge(context, id, actor, input));
+      return conclude(
+        context,
+        id,
+        await requestMerge(context, id, actor, input).finally(() => forgetReading(context, id)),
+      );
     }),
 
   /** Whether `finishMerge` has a check to run. */

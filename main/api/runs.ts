@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { cancelRun } from '../dispatch/cancel.ts';
 import type { Engine } from '../engine/engine.ts';
 import { changesOf, findRun, runView, withKeeperProgress } from '../engine/run-views.ts';
+import { refuseInsideRun } from '../governance/trust.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { isKeeperAtWork } from '../keeper/launch.ts';
 import { readRaw, readTranscript, searchTranscript } from '../keeper/transcript.ts';
 import { Refusal } from '../model/problem.ts';
-import { OUTCOMES } from '../model/run.ts';
+import { isWithheld, OUTCOMES } from '../model/run.ts';
 import { runNumber } from '../store/runs.ts';
 import { byId, procedure } from './procedure.ts';
 
@@ -53,7 +54,10 @@ export const runs = {
   }),
 
   kill: procedure.input(byId).handler(async ({ context: { engine, actor }, input }) => {
-    const { id, item, phase, outcome } = await findRun(engine, input.id);
+    const found = await findRun(engine, input.id);
+    const { id, item, phase, outcome } = found;
+    // To end work that is withheld is to deny it.
+    if (isWithheld(found)) refuseInsideRun(engine.env);
     if (phase === 'ended') throw new Refusal(`Run ${id} has already ended: ${outcome}.`, 'See signalbox status.');
     engine.store.runs.update(id, (run) => {
       if (run.phase === 'ended') return null;

@@ -83,14 +83,20 @@ export function approveAhead(context: Context, item: KnownItem, answer: Answer, 
   });
 }
 
-/** Drops a hold and unmarks the item. Finished work stays unpublished, in its worktree. */
+/** Drops a hold, or a grant that has not been used, and unmarks the item. Finished work stays unpublished, in its worktree. */
 export async function denyHold(context: Context, item: KnownItem, answer: Omit<Answer, 'harness'>): Promise<void> {
   const { store, tracker, record } = context;
   const withheld = store.transaction(() => {
-    const { latestRun: run, status } = requireAnswerable(context, item, answer);
+    const [placed] = placeItems(context, [item], []);
+    const granted = placed?.note.grant;
+    const withdraws = placed && granted && (answer.hold === undefined || answer.hold === granted.hold);
+    const { latestRun: run, status } = withdraws ? placed : requireAnswerable(context, item, answer);
     store.queueNotes.remove(tracker.key, item.id);
     liftHold(context, tracker.key, item.id, 'unmarked');
-    record(answer.by, 'hold.denied', { item: item.id, why: status.text });
+    record(answer.by, 'hold.denied', {
+      item: item.id,
+      why: withdraws ? `It withdraws the approval by ${granted.by}` : status.text,
+    });
     return run && isWithheld(run) ? store.runs.update(run.id, () => ({ cancellation: 'killed' })) : null;
   });
   if (withheld) await cancelRun(context, withheld.id, 'killed');
@@ -138,7 +144,16 @@ function changed({ id }: KnownItem): Refusal {
 function grant(context: Context, item: KnownItem, question: Question, estimate: Estimate, by: Actor): void {
   const { store, tracker, clock, record } = context;
   const textDigest = digestOf(item);
-  const given: Grant = { by, at: clock(), causes: question.causes.map(({ kind }) => kind), estimate, textDigest };
+  const { id: hold, answered } = store.queueNotes.get(tracker.key, item.id).hold ?? {};
+  const given: Grant = {
+    by,
+    hold,
+    answered,
+    at: clock(),
+    causes: question.causes.map(({ kind }) => kind),
+    estimate,
+    textDigest,
+  };
   store.queueNotes.amend(tracker.key, item.id, { grant: given });
   record(by, 'hold.approved', { item: item.id, ...auditTerms(question), textDigest });
 }

@@ -6,14 +6,14 @@ import { markedComment, OWN_COMMENT } from './posts.ts';
 import { builtIn, renderFile } from './templates.ts';
 
 /** Only the comments after the one with this marker are answers to the hold. */
-export function holdMarker(hold: Hold): string {
-  return `${OWN_COMMENT}hold ${hold.id} -->`;
+export function holdMarker(id: Hold['id']): string {
+  return `${OWN_COMMENT}hold ${id} -->`;
 }
 
 export function holdComment(item: string, hold: Hold, renewed: boolean): Write {
   const findings = hold.causes.flatMap((cause) => (cause.kind === 'secret' ? cause.findings : []));
   const places = findings.map(({ rule, where }) => `${rule}: ${where}`).join('\n');
-  return comment(holdMarker(hold), {
+  return comment(holdMarker(hold.id), {
     kind: 'held',
     id: item,
     renewed,

@@ -28,6 +28,19 @@ export function placeHold(context: Context, item: Text & { id: string }, questio
   });
 }
 
+/** Does nothing where the hold has been decided meanwhile. */
+export function amendHold(
+  { store, tracker }: Context,
+  item: string,
+  { id }: Hold,
+  change: (hold: Hold) => Partial<Hold>,
+): void {
+  store.transaction(() => {
+    const { hold } = store.queueNotes.get(tracker.key, item);
+    if (hold?.id === id) store.queueNotes.amend(tracker.key, item, { hold: { ...hold, ...change(hold) } });
+  });
+}
+
 /** Takes the hold and its label off. Call it in a transaction. */
 export function liftHold({ store }: Project, tracker: string, item: string, stage: Stage): void {
   store.queueNotes.amend(tracker, item, { hold: undefined });

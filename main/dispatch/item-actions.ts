@@ -82,7 +82,7 @@ export async function queueItem(
   if (store.queueNotes.get(tracker.key, id).hold || hasLabel(item.labels, config.labels.needs_approval))
     throw new Refusal(`${formatId(id)} is held.`, `Run signalbox approve --issue ${id}, or deny --issue ${id}.`);
   if (choices.budgetUsd !== undefined)
-    refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium', choices) }, config.budget);
+    refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium', choices), choices }, config.budget);
   const pull = store.pulls.openOfItem(tracker.key, id);
   if (pull && !pull.draft) {
     throw new Refusal(`${formatId(id)} has an open pull request, ${formatId(pull.id)}.`, 'Merge or close that first.');

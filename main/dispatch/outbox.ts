@@ -1,7 +1,6 @@
 import { SIGNALBOX } from '../model/audit.ts';
 import { inStage, moveToStage, pullLabels, sameLabel } from '../model/labels.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
-import { redactor } from '../model/secrets.ts';
 import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import { describeWrite, type Write } from '../model/writes.ts';
 import type { PendingWrite } from '../store/outbox.ts';
@@ -53,7 +52,7 @@ async function send(context: Context, id: string, write: Write): Promise<void> {
       return tracker.relabel(id, moveToStage(labels, write.stage, config.labels));
     }
     case 'comment':
-      return tracker.commentOnce(id, redactor(context.env)(write.body), write.marker);
+      return tracker.commentOnce(id, context.secrets.redact(write.body), write.marker);
     case 'close':
       // An item that a person has closed keeps their reason.
       return (await tracker.get(id))?.state === 'open' ? tracker.close(id, write.reason) : undefined;

@@ -6,6 +6,7 @@ import type { Remote } from '../git/remote.ts';
 import type { SharedGit } from '../git/shared.ts';
 import { refuseIfStopped } from '../governance/latch.ts';
 import type { Recorder } from '../governance/recorder.ts';
+import type { KnownSecrets } from '../model/secrets.ts';
 import type { Clock } from '../model/time.ts';
 import { isNeverPassed } from '../runners/environment.ts';
 import type { PriceList } from '../runners/price-list.ts';
@@ -17,6 +18,7 @@ import type { Backend } from '../trackers/tracker.ts';
 export interface Project {
   root: string;
   env: NodeJS.ProcessEnv;
+  secrets: KnownSecrets;
   clock: Clock;
   store: Store;
   git: Git;

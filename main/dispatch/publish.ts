@@ -8,7 +8,6 @@ import { formatId } from '../model/ids.ts';
 import type { Item, Pull } from '../model/item.ts';
 import { describeProblem, problemOf, Refusal, TrackerError } from '../model/problem.ts';
 import { isWithheld, type Run } from '../model/run.ts';
-import { redactor } from '../model/secrets.ts';
 import { firstLine } from '../model/text.ts';
 import { backoff, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
@@ -145,17 +144,17 @@ async function refuseIfInReview({ forge, git }: Context, run: Run, sha: string, 
   );
 }
 
-async function openPull({ store, forge, env }: Context, run: Run, draft: boolean): Promise<Pull> {
+async function openPull({ store, forge, secrets }: Context, run: Run, draft: boolean): Promise<Pull> {
   const { branch, base } = run.workspace;
   const reuse = store.pulls.openOfItem(run.tracker, run.item)?.id ?? null;
   const pull = { branch, base, title: pullTitle(run), draft, reuse };
   try {
-    return await forge.open({ ...pull, body: redactor(env)(pullBody(run, draft)) });
+    return await forge.open({ ...pull, body: secrets.redact(pullBody(run, draft)) });
   } catch (error) {
     if (!(error instanceof TrackerError) || error.fault !== 'rejected' || run.progress.report === '') throw error;
     return forge.open({
       ...pull,
-      body: redactor(env)(pullBody(run, draft, `The agent's report could not be posted. See run ${run.id}.`)),
+      body: secrets.redact(pullBody(run, draft, `The agent's report could not be posted. See run ${run.id}.`)),
     });
   }
 }

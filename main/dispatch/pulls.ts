@@ -10,9 +10,10 @@ import type { Context } from './project.ts';
 /** How long a forge may go on with a merge whose request has failed. */
 const LATE_MERGE_MS = MINUTE;
 
-/** Notices merges, closes and drafts marked ready, wherever they were made. */
+/** Notices merges, closes, reopenings and drafts marked ready, wherever they were made. */
 export async function syncPulls(context: Context): Promise<void> {
-  await refreshPulls(context, context.store.pulls.open(context.tracker.key));
+  const { store, tracker } = context;
+  await refreshPulls(context, [...store.pulls.open(tracker.key), ...store.pulls.mayReopen(tracker.key)]);
 }
 
 export async function refreshPull(context: Context, id: string): Promise<void> {
@@ -22,6 +23,7 @@ export async function refreshPull(context: Context, id: string): Promise<void> {
 export async function markPullReady(context: Context, id: string, actor: Actor): Promise<void> {
   const pull = await requireIdlePull(context, id);
   if (!pull.draft) return;
+  refuseWithheldWork(context, pull);
   await context.forge.markReady(id, () => context.record(actor, 'pull.ready', aboutPull(pull)));
   await refreshPulls(context, [requirePull(context, id)], 'pull.ready');
 }
@@ -89,6 +91,16 @@ export function aboutPull({ id, item, headSha }: KnownPull): AuditPayload {
   return { pull: id, item, head: headSha };
 }
 
+/** With no remote, a later run commits to the draft's own branch before its work is scanned. */
+function refuseWithheldWork({ store, tracker, forge }: Context, { id, item, branch }: KnownPull): void {
+  const run = store.runs.ofItem(tracker.key, item).find(({ pull, secrets }) => pull === id || secrets?.found.length);
+  if (forge.remote !== null || !run || run.pull === id) return;
+  throw new Refusal(
+    `Run ${run.id} left work on ${branch} that was withheld for a possible secret.`,
+    `Take it out in ${run.workspace.path} and run signalbox retry ${item} --continue, or retry from scratch.`,
+  );
+}
+
 /** A merge that failed, and has still not been made, is not the one that someone makes later. */
 function forgetLostMerge({ store, tracker, clock }: Context, id: string): void {
   const { order, sent } = store.pulls.decisions(tracker.key, id);
@@ -130,7 +142,10 @@ function consequences(before: Pull, after: Pull): Write[] {
       { kind: 'stage', stage: 'unmarked' },
     ];
   }
-  if (before.state !== 'open') return [];
+  if (before.state !== 'open')
+    return after.state === 'open'
+      ? [{ kind: 'stage', stage: after.draft ? 'rescued' : 'review', onlyFrom: 'needs_help' }]
+      : [];
   if (after.state === 'closed')
     return [{ kind: 'stage', stage: 'needs_help', onlyFrom: before.draft ? 'rescued' : 'review' }];
   if (before.draft && !after.draft) {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { outgoingLines } from '../git/outgoing.ts';
+import { type OutgoingLine, outgoingLines } from '../git/outgoing.ts';
 import { digest } from '../governance/digest.ts';
 import type { SecretFinding } from '../model/holds.ts';
 import type { Run } from '../model/run.ts';
-import { suspectsIn } from '../model/secret-shapes.ts';
-import { knownSecrets, redact, REDACTED } from '../model/secrets.ts';
+import { KEY_BEGINS, KEY_ENDS, type Suspect, suspectsIn, withoutPrivateKeys } from '../model/secret-shapes.ts';
+import { redact, REDACTED } from '../model/secrets.ts';
 import { type Context, gitFor, type Project } from './project.ts';
 
 /** More are found once these have been decided. */
@@ -21,7 +21,7 @@ export async function scanWork(context: Context, run: Run, sha: string): Promise
     [sha, '--not', ...published],
     join(run.folder, 'outgoing.patch'),
   );
-  const known = knownSecrets(context.env);
+  const known = context.secrets.values();
   const found = new Map<string, SecretFinding>();
   const note = (findings: SecretFinding[]): void => {
     for (const finding of findings) {
@@ -30,31 +30,56 @@ export async function scanWork(context: Context, run: Run, sha: string): Promise
     }
   };
   note(scanReport(context, run));
-  for await (const { text, file, line } of lines) {
+  for await (const findings of scanLines(lines, known)) {
     if (found.size >= FINDINGS_AT_ONCE) break;
-    note(findingsIn(text, known, file ?? 'a commit message', file === null ? '' : `:${line}`));
+    note(findings);
   }
   return [...found.values()].slice(0, FINDINGS_AT_ONCE);
 }
 
-export function scanReport({ env }: Project, { progress, detail }: Run): SecretFinding[] {
-  const known = knownSecrets(env);
-  return `${progress.report}\n${detail ?? ''}`.split('\n').flatMap((line) => findingsIn(line, known, 'the report', ''));
+async function* scanLines(lines: AsyncIterable<OutgoingLine>, known: string[]): AsyncGenerator<SecretFinding[]> {
+  // A key that is put between lines which were there already has no first line of its own to be told by.
+  let isInOldFrame = false;
+  let lastLine = 0;
+  for await (const entry of lines) {
+    // UTF-16 is ASCII with NULs in between.
+    const text = entry.text.replaceAll('\0', '');
+    const line = 'line' in entry ? entry.line : -1;
+    isInOldFrame =
+      ((isInOldFrame && line === lastLine + 1) || (entry.kind === 'kept' && KEY_BEGINS.test(text))) &&
+      !KEY_ENDS.test(text);
+    lastLine = line;
+    if (entry.kind === 'kept') continue;
+    const suspects = suspectsIn(text, known);
+    const value: string | undefined = isInOldFrame ? /[A-Za-z\d+/]{40,}={0,2}/.exec(text)?.[0] : undefined;
+    if (value !== undefined) suspects.push({ rule: 'Private key', value });
+    isInOldFrame &&= value === undefined;
+    if (suspects.length === 0) continue;
+    if (entry.kind === 'added') yield findingsOf(suspects, text, withoutHits(entry.file, known), `:${entry.line}`);
+    else yield findingsOf(suspects, text, entry.kind === 'path' ? "a file's name" : 'a commit message', '');
+  }
+}
+
+export function scanReport({ secrets }: Project, { progress, detail }: Run): SecretFinding[] {
+  const known = secrets.values();
+  return `${progress.report}\n${detail ?? ''}`
+    .split('\n')
+    .flatMap((line) => findingsOf(suspectsIn(line, known), line, 'the report', ''));
 }
 
 /** For text that is stored and posted without anyone being asked, such as a failed command's output. */
-export function withoutSuspects({ env }: Project, text: string): string {
-  const known = knownSecrets(env);
-  const withoutKeys = text.replace(/(PRIVATE KEY[A-Z ]{0,9}-----)\n[\w+/=\s]+/g, '$1\n');
+export function withoutSuspects({ secrets }: Project, text: string): string {
+  return withoutHits(withoutPrivateKeys(text), secrets.values());
+}
+
+function withoutHits(text: string, known: string[]): string {
   return redact(
-    withoutKeys,
-    suspectsIn(withoutKeys, known).map(({ value }) => value),
+    text,
+    suspectsIn(text, known).map(({ value }) => value),
   );
 }
 
-function findingsIn(text: string, known: string[], place: string, position: string): SecretFinding[] {
-  const suspects = suspectsIn(text, known);
-  if (suspects.length === 0) return [];
+function findingsOf(suspects: Suspect[], text: string, place: string, position: string): SecretFinding[] {
   const values = [...new Set(suspects.map(({ value }) => value))];
   return values.slice(0, FINDINGS_AT_ONCE).map((value) => {
     const [before = '', after = ''] = text.split(value, 2).map((side) => redact(side, values));

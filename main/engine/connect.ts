@@ -49,7 +49,7 @@ async function openLink(parts: Parts, config: Config): Promise<Link> {
 }
 
 async function linkGithub(
-  { store, env }: Parts,
+  { store, env, secrets }: Parts,
   config: Config,
   remote: Remote | null,
   repo: string | null,
@@ -75,5 +75,5 @@ async function linkGithub(
     );
   }
   const { openGithub } = await import('../trackers/github/index.ts');
-  return openGithub({ repo, apiUrl, remote: remote.name, env });
+  return openGithub({ repo, apiUrl, remote: remote.name, env, onToken: (token) => secrets.add(token) });
 }

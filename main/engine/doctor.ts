@@ -81,7 +81,10 @@ export async function diagnose(project: Project): Promise<Finding[]> {
   }
   await check(
     'budget',
-    () => (refuseImpossibleCap({ harness: 'live', caps: capsFor(config, 'medium') }, config.budget), 'a run fits'),
+    () => (
+      refuseImpossibleCap({ harness: 'live', choices: {}, caps: capsFor(config, 'medium') }, config.budget),
+      'a run fits'
+    ),
   );
 
   const routes = new Map<string, Route>();

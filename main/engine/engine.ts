@@ -4,6 +4,7 @@ import { Git } from '../git/git.ts';
 import { locateProject } from '../git/locate.ts';
 import { SharedGit } from '../git/shared.ts';
 import { recorderFor } from '../governance/recorder.ts';
+import { KnownSecrets } from '../model/secrets.ts';
 import type { Clock } from '../model/time.ts';
 import { PriceList } from '../runners/price-list.ts';
 import { CassetteShelf } from '../runners/replay/cassettes.ts';
@@ -34,15 +35,17 @@ export async function openEngine({ dir, env, clock = Date.now }: EngineOptions):
 
 export function engineOn(store: Store, root: string, env: NodeJS.ProcessEnv, clock: Clock): Engine {
   const configSource = new ConfigSource(root, env, () => store.settings.get('overrides') ?? {});
+  const secrets = new KnownSecrets(env);
   const parts = {
     root,
     env,
+    secrets,
     clock,
     store,
     git: new Git(root, env),
     sharedGit: new SharedGit(),
     configSource,
-    record: recorderFor(store, configSource, clock, env),
+    record: recorderFor(store, configSource, clock, secrets),
     cassettes: new CassetteShelf(root),
     prices: new PriceList(clock),
   };

@@ -1,5 +1,6 @@
 import { clearForLaunch } from '../dispatch/agent-plan.ts';
 import { pauseIfProgramMissing } from '../dispatch/faults.ts';
+import { answerComments } from '../dispatch/hold-answers.ts';
 import { makeOrder } from '../dispatch/order.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
@@ -13,6 +14,7 @@ import { type Choices, type Harness, isWithheld, type Run } from '../model/run.t
 import type { DriverRecord } from '../store/settings.ts';
 import type { Driver, DriveOptions } from './driver.ts';
 import type { Engine } from './engine.ts';
+import { landWrites } from './landing.ts';
 import { currentDriver } from './lock.ts';
 
 /** A command that is about to exit gives a failing tracker write this many tries. */
@@ -54,6 +56,10 @@ export async function dispatchItem(
 ): Promise<{ run: Run } | { hold: string }> {
   const context = await engine.connect();
   const { store, tracker, config } = context;
+  if (store.queueNotes.get(tracker.key, id).hold) {
+    await answerComments(context, id);
+    await landWrites(context, id);
+  }
   const placed = await placeAfresh(context, await requireItem(context, id));
   const order = makeOrder(config, placed.item, harness, placed.note, choices);
   const wait = foreseeNamed(new Round(context, currentDriver(store)?.workers ?? null), placed, order);

@@ -43,6 +43,11 @@ export async function gateView(context: Context, id: string): Promise<GateView> 
   };
 }
 
+/** For when something newer is known. */
+export function forgetReading({ forge }: Context, id: string): void {
+  readings.get(forge)?.delete(id);
+}
+
 /** What the head would bring into its base. */
 export async function pullChanges(context: Context, id: string, head?: string): Promise<Changes> {
   const { git, forge, store, tracker } = context;

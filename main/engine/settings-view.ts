@@ -2,7 +2,7 @@ import { variableName } from '../config/keys.ts';
 import type { Project } from '../dispatch/project.ts';
 import { isRecord } from '../model/json.ts';
 import type { Route } from '../model/run.ts';
-import { REDACTED, redactor } from '../model/secrets.ts';
+import { REDACTED } from '../model/secrets.ts';
 import type { SettingsView, SettingView } from '../model/settings.ts';
 import { RUNNERS } from '../runners/registry.ts';
 import { drivingTerms } from './overview.ts';
@@ -22,7 +22,7 @@ const WRITTEN_SECRETS = [
 export function settingsView(project: Project, effective: Effective[]): SettingsView {
   const overrides = project.store.settings.get('overrides') ?? {};
   const { workers } = drivingTerms(project);
-  const withoutKnown = redactor(project.env);
+  const withoutKnown = (text: string): string => project.secrets.redact(text);
   const show = (value: unknown): string | null => {
     if (value === null || value === undefined) return null;
     const text = withoutKnown(typeof value === 'string' ? value : asToml(value));

@@ -49,7 +49,7 @@ export class Tick {
     this.#project = project;
     this.#duties = duties;
     this.#wake = wake;
-    this.#keepers = new Keepers(project.env, wake);
+    this.#keepers = new Keepers(project, wake);
     this.#startsLeft = duties.scope === 'fleet' ? (duties.maxStarts ?? Infinity) : 0;
   }
 
@@ -61,7 +61,7 @@ export class Tick {
     return new Map<string, Work>([
       ['config', () => this.#checkConfig()],
       ['items', connected((context) => this.#syncItems(context))],
-      ['pulls', connected((context) => this.#pulls.ifDue(context, null, () => syncPulls(context)))],
+      ['pulls', connected((context) => this.#syncPulls(context))],
       ['outbox', connected(deliverDueWrites)],
       ...runs.map(({ tracker, item }): [string, Work] => [
         `item ${tracker} ${item}`,
@@ -92,6 +92,11 @@ export class Tick {
     this.#wake();
   }
 
+  async #syncPulls(context: Context): Promise<void> {
+    const hasRead = await this.#pulls.ifDue(context, null, () => syncPulls(context));
+    if (hasRead && context.config.parallel.max_open_prs !== undefined) this.#wake();
+  }
+
   async #watchHolds(context: Context): Promise<void> {
     const revision = context.tracker.revision();
     if (!this.#items.isCurrent(context, revision)) return;
@@ -101,6 +106,7 @@ export class Tick {
   async #startQueue(context: Context): Promise<void> {
     // A tracker that cannot be read is never taken for its last reading.
     if (this.#startsLeft === 0 || !this.#items.isCurrent(context, context.tracker.revision())) return;
+    if (context.config.parallel.max_open_prs !== undefined && !this.#pulls.isCurrent(context, null)) return;
     liftPauseIfProgramFound(context);
     const harness = (): Harness => harnessInForce(context.store, pinnedHarness(this.#duties.harness, context.env));
     const atStart = harness();

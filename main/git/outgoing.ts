@@ -6,7 +6,7 @@ import type { Git } from './git.ts';
 const PLAIN_PATCH = [
   '--patch',
   '--cc',
-  '--unified=0',
+  '--unified=6',
   '--text',
   '--find-renames',
   '--no-ext-diff',
@@ -16,30 +16,43 @@ const PLAIN_PATCH = [
   '--submodule=short',
   '--format=',
 ];
-const LOG = ['--no-replace-objects', '-c', 'core.quotePath=false', 'log', '--no-color', '--no-show-signature'];
+const LOG = [
+  '--no-replace-objects',
+  '-c',
+  'core.quotePath=false',
+  '-c',
+  'diff.suppressBlankEmpty=false',
+  'log',
+  '--no-color',
+  '--no-show-signature',
+];
+
+export type OutgoingLine = { text: string } & (
+  | { kind: 'message' | 'path' }
+  /** `kept` lines are those that were there already, around the added ones. */
+  | { kind: 'added' | 'kept'; file: string; line: number }
+);
 
 /**
- * Every line that pushing the commits in `range` would publish: their messages, and what each adds, even if a later one
- * takes it out again. The patch passes through the file `scratch`, since it can be of any size.
+ * Every line that pushing the commits in `range` would publish: their messages, their paths and what each adds, even if
+ * a later one takes it out again. The patch passes through the file `scratch`, since it can be of any size.
  */
-export async function* outgoingLines(
-  git: Git,
-  range: string[],
-  scratch: string,
-): AsyncGenerator<{ text: string; file: string | null; line: number }> {
+export async function* outgoingLines(git: Git, range: string[], scratch: string): AsyncGenerator<OutgoingLine> {
   for (const text of (await git.text([...LOG, '--format=%B', ...range, '--'])).split('\n'))
-    yield { text, file: null, line: 0 };
+    yield { kind: 'message', text };
 
   try {
     await git.run([...LOG, ...PLAIN_PATCH, `--output=${scratch}`, ...range, '--']);
     let [file, line, columns] = ['', 0, 0];
     for await (const text of linesOf(scratch)) {
       const hunk = /^(@@+) .*?\+(\d+)/.exec(text);
-      if (text.startsWith('diff ')) columns = 0;
-      else if (hunk) [columns, line] = [(hunk[1]?.length ?? 2) - 1, Number(hunk[2])];
+      if (text.startsWith('diff ')) {
+        columns = 0;
+        yield { kind: 'path', text: text.replace(/^diff \S+ /, '') };
+      } else if (hunk) [columns, line] = [(hunk[1]?.length ?? 2) - 1, Number(hunk[2])];
       else if (columns === 0) file = text.startsWith('+++ ') ? text.slice(4).trimEnd() : file;
       else if (/^[+ ]+$/.test(text.slice(0, columns))) {
-        if (text.slice(0, columns).includes('+')) yield { text: text.slice(columns), file, line };
+        yield { kind: text.slice(0, columns).includes('+') ? 'added' : 'kept', text: text.slice(columns), file, line };
         line += 1;
       }
     }

@@ -103,10 +103,11 @@ export function decide(
 
 /** A cap that could never fit is a mistake, not a reason to wait. */
 export function refuseImpossibleCap(
-  { caps, harness }: Pick<Order, 'caps' | 'harness'>,
+  { caps, harness, choices }: Pick<Order, 'caps' | 'harness' | 'choices'>,
   budget: Config['budget'],
 ): void {
-  const capMicros = Math.min(caps.budgetMicros, toMicros(budget.per_issue_usd));
+  // The configured cap is for every item, and is judged as it would be lowered. One that was typed is judged as typed.
+  const capMicros = Math.min(caps.budgetMicros, toMicros(choices.budgetUsd ?? budget.per_issue_usd));
   const key = (['daily_usd', 'weekly_usd'] as const).find((name) => capMicros > toMicros(budget[name]));
   if (key === undefined || !spends(harness)) return;
   throw new Refusal(

@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import type { ConfigSource } from '../config/layers.ts';
 import { type Actor, actorOf, type AuditEventName, type AuditPayload, type Channel } from '../model/audit.ts';
 import { isRecord } from '../model/json.ts';
-import { redactor } from '../model/secrets.ts';
+import type { KnownSecrets } from '../model/secrets.ts';
 import { clip } from '../model/text.ts';
 import type { Clock } from '../model/time.ts';
 import type { Store } from '../store/store.ts';
@@ -14,11 +14,10 @@ const TEXT_KEPT = 10_000;
 /** Appends to the audit log. Call it in the transaction that makes the change. */
 export type Recorder = (actor: Actor, event: AuditEventName, payload?: AuditPayload) => void;
 
-export function recorderFor(store: Store, configSource: ConfigSource, clock: Clock, env: NodeJS.ProcessEnv): Recorder {
-  const redact = redactor(env);
+export function recorderFor(store: Store, configSource: ConfigSource, clock: Clock, secrets: KnownSecrets): Recorder {
   // Each text by itself, since a secret may not read the same once it is escaped as JSON.
   const clean = (_: string, value: unknown): unknown =>
-    typeof value === 'string' ? clip(redact(value), TEXT_KEPT).toWellFormed() : value;
+    typeof value === 'string' ? clip(secrets.redact(value), TEXT_KEPT).toWellFormed() : value;
   return (actor, event, payload = {}) => {
     const policy = hash('sha256', JSON.stringify(configSource.peek().config, withSortedKeys));
     const cleaned = JSON.parse(JSON.stringify(payload, clean)) as AuditPayload;

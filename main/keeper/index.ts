@@ -1,4 +1,5 @@
 // A program of its own, one per run. It outlives whatever started it, and loads no library.
+import { readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { identifySelf } from '../executors/process-table.ts';
 import { sweep } from '../executors/sweep.ts';
@@ -12,7 +13,7 @@ const folder = new RunFolder(process.argv[2] ?? '');
 const { marker } = folder.plan();
 if (folder.tryClaim(identifySelf())) {
   try {
-    await keep(folder);
+    await keep(folder, readFileSync(0, 'utf8').split('\n').filter(Boolean));
   } catch (error) {
     await sweep({ marker }, 0);
     console.error(error);

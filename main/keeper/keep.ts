@@ -2,6 +2,7 @@ import { hostExecutor } from '../executors/host.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Ending } from '../model/run.ts';
+import { knownSecrets, longestFirst } from '../model/secrets.ts';
 import { isNeverPassed } from '../runners/environment.ts';
 import { runAttempts } from './attempts.ts';
 import { recordBaseline, runCommands } from './commands.ts';
@@ -13,13 +14,14 @@ import { Watchdog } from './watchdog.ts';
 const BEAT_MS = 100;
 
 /** Carries out the plan in a claimed folder, and records how it ended. */
-export async function keep(folder: RunFolder): Promise<void> {
+export async function keep(folder: RunFolder, driversSecrets: string[]): Promise<void> {
   const plan = folder.plan();
   const journal = new Journal(folder, Date.now);
   const watchdog = new Watchdog(plan, folder, journal.progress);
   const inherited = Object.entries(process.env).filter(([name]) => name !== KEEPER_VARIABLE && !isNeverPassed(name));
   const env = Object.fromEntries(inherited);
-  const keeping: Keeping = { plan, env, clock: Date.now, journal, watchdog, executor: hostExecutor };
+  const secrets = longestFirst([...knownSecrets(env), ...driversSecrets]);
+  const keeping: Keeping = { plan, env, secrets, clock: Date.now, journal, watchdog, executor: hostExecutor };
 
   // An agent must not go on unmetered, so a keeper that cannot do its job, on a full disk say, ends it.
   process.on('uncaughtException', (error) => {

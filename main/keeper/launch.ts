@@ -4,6 +4,7 @@ import { programPath } from '../config/installation.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
 import { isAlive } from '../executors/process-table.ts';
 import type { Ending } from '../model/run.ts';
+import type { KnownSecrets } from '../model/secrets.ts';
 import { tail } from '../model/text.ts';
 import { allowedEnvironment, AS_NODE } from '../runners/environment.ts';
 import type { RunFolder } from './folder.ts';
@@ -22,12 +23,18 @@ export interface KeeperReport {
 /** Starts keepers and tells how each is doing, whichever process started it. */
 export class Keepers {
   readonly #env: NodeJS.ProcessEnv;
+  readonly #secrets: KnownSecrets;
   readonly #onExit: () => void;
   readonly #program: string;
   readonly #launched = new Map<string, { at: number; exited: boolean }>();
 
-  constructor(env: NodeJS.ProcessEnv, onExit: () => void, program = programPath('keeper')) {
+  constructor(
+    { env, secrets }: { env: NodeJS.ProcessEnv; secrets: KnownSecrets },
+    onExit: () => void,
+    program = programPath('keeper'),
+  ) {
     this.#env = env;
+    this.#secrets = secrets;
     this.#onExit = onExit;
     this.#program = program;
   }
@@ -55,10 +62,12 @@ export class Keepers {
       cwd: folder.dir,
       env: { ...env, ...AS_NODE, [KEEPER_VARIABLE]: plan.marker },
       detached: true,
-      stdio: ['ignore', log, log, ...Array<number>(leakyDescriptors()).fill(log)],
+      stdio: ['pipe', log, log, ...Array<number>(leakyDescriptors()).fill(log)],
       windowsHide: true,
     });
     closeSync(log);
+    // By a pipe, so that no file or variable holds them. A keeper that does not read it has died, which its exit tells.
+    child.stdin?.on('error', () => {}).end(this.#secrets.values().join('\n'));
     const noteExit = (): void => {
       launch.exited = true;
       this.#onExit();

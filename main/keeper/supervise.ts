@@ -1,7 +1,6 @@
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Executor, Exit, Launch } from '../executors/executor.ts';
-import { knownSecrets } from '../model/secrets.ts';
 import { clip, plural, tail } from '../model/text.ts';
 import type { Clock } from '../model/time.ts';
 import type { Journal } from './journal.ts';
@@ -14,6 +13,8 @@ import type { Watchdog } from './watchdog.ts';
 export interface Keeping {
   plan: Plan;
   env: NodeJS.ProcessEnv;
+  /** What is kept out of the logs. */
+  secrets: string[];
   clock: Clock;
   journal: Journal;
   watchdog: Watchdog;
@@ -69,7 +70,7 @@ export async function supervise(keeping: Keeping, job: Supervision): Promise<Sup
           'warning',
         ),
     });
-    const redactor = new StreamRedactor(knownSecrets(keeping.env));
+    const redactor = new StreamRedactor(keeping.secrets);
     const take = (chunk: Buffer): void => {
       if (stream === 'stdout') journal.raw(chunk);
       splitter.push(chunk);

@@ -67,6 +67,9 @@ export interface Grant extends Pick<Hold, 'textDigest'> {
   at: Instant;
   causes: Cause['kind'][];
   estimate: Estimate;
+  /** The hold that it released, and the comments on that which had been refused. */
+  hold?: Hold['id'] | undefined;
+  answered?: Hold['answered'] | undefined;
 }
 
 /** A hold beside the item's text as it reads now. */

@@ -1,6 +1,11 @@
+import { REDACTED } from './secrets.ts';
+
+export const KEY_BEGINS = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
+export const KEY_ENDS = /-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
+
 /** Credentials that can be told by their look. Each pattern is bounded, so that a long line is scanned in linear time. */
 const SHAPES: Record<string, RegExp> = {
-  'Private key': /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\w+/=\\ ]{0,8000}/g,
+  'Private key': new RegExp(`${KEY_BEGINS.source}[\\w+/=\\\\ ]{0,8000}`, 'g'),
   'AWS access key': /(?<![A-Za-z\d])(?:AKIA|ASIA)[A-Z\d]{16}(?![A-Za-z\d])/g,
   'AWS secret key': /(?<=aws_?secret_?access_?key["']?\s{0,9}[:=]\s{0,9}["']?)[\w+/]{40}/gi,
   'GitHub token': /gh[pousr]_[A-Za-z\d]{36,255}|github_pat_\w{60,255}/g,
@@ -29,4 +34,10 @@ export function suspectsIn(text: string, known: string[]): Suspect[] {
     ...known.filter((value) => text.includes(value)).map((value) => ({ rule: 'A secret of this machine', value })),
     ...Object.entries(SHAPES).flatMap(([rule, shape]) => text.match(shape)?.map((value) => ({ rule, value })) ?? []),
   ];
+}
+
+/** Blanks each from its first line to its last, however it is quoted. One that was cut off is blanked to that edge. */
+export function withoutPrivateKeys(text: string): string {
+  const whole = text.replace(new RegExp(`${KEY_BEGINS.source}[^]*?(${KEY_ENDS.source}|$)`, 'g'), REDACTED);
+  return whole.replace(new RegExp(`^[^]*${KEY_ENDS.source}`), REDACTED);
 }

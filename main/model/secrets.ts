@@ -14,14 +14,34 @@ export function knownSecrets(env: Record<string, string | undefined>): string[] 
   ]);
   const secrets = values.map((value) => value.trim()).filter((value) => !TOO_COMMON.test(value));
   const asInJson = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
-  return [...new Set([...secrets, ...asInJson])].sort((a, b) => b.length - a.length);
+  return longestFirst([...secrets, ...asInJson]);
 }
 
 export function redact(text: string, secrets: string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 }
 
-export function redactor(env: Record<string, string | undefined>): (text: string) => string {
-  const secrets = knownSecrets(env);
-  return (text) => redact(text, secrets);
+/** The secrets in a project's variables, and those that it has found since, such as a stored login. */
+export class KnownSecrets {
+  #values: string[];
+
+  constructor(env: Record<string, string | undefined>) {
+    this.#values = knownSecrets(env);
+  }
+
+  add(secret: string): void {
+    this.#values = longestFirst([...this.#values, ...knownSecrets({ SECRET: secret })]);
+  }
+
+  values(): string[] {
+    return this.#values;
+  }
+
+  redact(text: string): string {
+    return redact(text, this.#values);
+  }
+}
+
+export function longestFirst(secrets: string[]): string[] {
+  return [...new Set(secrets)].sort((a, b) => b.length - a.length);
 }

@@ -15,6 +15,14 @@ export class PullsTable extends Table {
     return this.db.documents<KnownPull>(sql, tracker);
   }
 
+  /** Closed ones that the latest run of an open item published to. */
+  mayReopen(tracker: string): KnownPull[] {
+    const sql = `SELECT pulls.data FROM items CROSS JOIN pulls ON pulls.tracker = items.tracker AND pulls.id = (
+                   SELECT data ->> 'pull' FROM runs WHERE tracker = items.tracker AND item = items.id ORDER BY id DESC LIMIT 1)
+                 WHERE items.tracker = ? AND pulls.state = 'closed' AND items.data ->> 'state' = 'open'`;
+    return this.db.documents<KnownPull>(sql, tracker);
+  }
+
   openOfItem(tracker: string, item: string): KnownPull | null {
     return this.open(tracker).findLast((pull) => pull.item === item) ?? null;
   }

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { withoutPrivateKeys } from '../../main/model/secret-shapes.ts';
 import { newProject } from '../support/fixtures.ts';
 import { newGithubProject } from '../support/github.ts';
 import { edit, result, say, session, step, tool } from '../support/script.ts';
@@ -9,6 +10,8 @@ import { edit, result, say, session, step, tool } from '../support/script.ts';
 // Put together here, so that this file holds nothing that looks like a credential.
 const TOKEN = ['ghp', 'a1B2'.repeat(9)].join('_');
 const KNOWN = 'hunter2-Zebra-91';
+const KEY_BODY = 'MIIEowQx'.repeat(8);
+const pem = (body) => ['BEGIN', 'END'].map((edge) => `-----${edge} RSA PRIVATE KEY-----\n`).join(`${body}\n`);
 const write = (path, content) => ({ write: { path, content } });
 const working = (...actions) => [session(), edit(), ...actions, step(), result()];
 const commit = (message = 'Work') => ({ sh: `git add --all && git commit --quiet --message='${message}'` });
@@ -30,6 +33,8 @@ describe('a possible secret', () => {
     ['a commit that a later one undid', working(write('k', TOKEN), commit(), { sh: 'rm k' }), 'k:1'],
     ['a file marked binary', working(write('.gitattributes', 'k -diff'), write('k', `\0\r${TOKEN}`)), 'k:1'],
     ['a line that looks like a header', working(write('k', `++ ${TOKEN}`)), 'k:1'],
+    ['a UTF-16 file', working(write('k', TOKEN.replaceAll(/./g, '$&\0'))), 'k:1'],
+    ['the name of an empty file', working(write(`cache/${TOKEN}.json`, '')), "a file's name"],
     ['a commit message', working(commit(`Use ${TOKEN}`)), 'a commit message'],
     ['the report', [session(), edit(), step(), result(`I used ${TOKEN}.`)], 'the report'],
   ])('in %s holds the work before anything is pushed or posted', async (_, script, where) => {
@@ -76,6 +81,37 @@ describe('a possible secret', () => {
     expect([readFileSync(join(run.worktree, 'k'), 'utf8'), await project.json('inbox')]).toEqual([TOKEN, []]);
   });
 
+  test('between the lines of a key file that was there holds the work', async () => {
+    const project = await newProject({ files: { 'deploy.pem': pem('REPLACE_ME') } });
+    project.script('1', working(write('deploy.pem', pem(`${KEY_BODY}\n${KEY_BODY}x`))));
+    await project.json('dispatch', await project.add());
+    expect((await project.json('inbox', '1')).findings).toMatchObject([{ rule: 'Private key', where: 'deploy.pem:2' }]);
+    const { code } = await project.start(['kill', 'r1'], { env: { SIGNALBOX_RUN_ID: 'r2' } }).done;
+    expect([code, (await project.json('inbox')).length]).toEqual([2, 1]);
+  });
+
+  test('that was denied does not come in with the local draft on its branch', async () => {
+    const project = await newProject();
+    project.script('1', [session(), edit(), step(), step(), { hang: true }], working(write('k', TOKEN)));
+    await project.cli('dispatch', await project.add(), '--max-steps', '1');
+    await project.json('retry', '1', '--continue', '--max-steps', '9');
+    await project.json('run');
+    await project.json('deny', '--issue', '1');
+    expect(await project.cli('pr', 'ready', '1')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('withheld'),
+    });
+  });
+
+  test.each([
+    ['CRLF', pem(KEY_BODY).replaceAll('\n', '\r\n')],
+    ['a prefix on each line', pem(KEY_BODY).replaceAll(/^/gm, '12:00 > ')],
+    ['its end cut off', pem(KEY_BODY).slice(0, -30)],
+    ['its start cut off', pem(KEY_BODY).slice(20)],
+  ])('is blanked whole where it is a key with %s', (_, text) => {
+    expect(withoutPrivateKeys(text)).toMatch(/^[\d: >]*\[redacted]\s*[\d: >]*$/);
+  });
+
   test('that the base already had holds nothing', async () => {
     const project = await newProject({ files: { k: `${TOKEN}\n` } });
     project.script('1', working({ sh: 'mv k moved' }));
@@ -120,6 +156,19 @@ describe('a known secret', () => {
     expect(logs).not.toContain(KNOWN);
     expect(JSON.stringify(await project.json('pr', 'list'))).not.toContain(KNOWN);
     expect(run.outcome).toBe('completed');
+  });
+
+  test('can be a token that only gh knows', async () => {
+    const { project, github, addReady } = await newGithubProject();
+    delete project.env.GITHUB_TOKEN;
+    project.write({ '../bin/gh': `#!/bin/sh\necho ${github.token}\n` });
+    project.env.PATH = `${project.dir}/bin:${project.env.PATH}`;
+    project.script('default', working(say(github.token), { sh: 'gh auth token > k' }));
+    addReady();
+    const [run] = (await project.json('run')).runs;
+    expect(run.reason).toBe('possible_secret');
+    const logs = readdirSync(run.logs).map((name) => readFileSync(join(run.logs, name), 'utf8'));
+    expect(logs.join()).not.toContain(github.token);
   });
 
   test('holds the work that has it, whatever it looks like', async () => {

@@ -12,7 +12,7 @@ import { TestProject } from '../support/project.ts';
 
 const USD = 1_000_000;
 const HOUR = 3_600_000;
-const LIMITS = { slots: 3, item: 7, day: 8, week: 14, threshold: 2 };
+const LIMITS = { slots: 3, item: 6, day: 8, week: 13, threshold: 2 };
 const ITEMS = ['1', '2', '3', '4', '5'];
 const OUTSIDERS = ['5'];
 
@@ -22,6 +22,7 @@ const act = (name, fields = {}) => fc.record({ name: fc.constant(name), ...field
 const ACTION = fc.oneof(
   { weight: 8, arbitrary: act('admit', { item, cap: fc.constantFrom(1, 1.5, 3, 4), dies: fc.nat(9) }) },
   { weight: 3, arbitrary: act('approveAndAdmit', { item, cap: fc.constantFrom(3, 4) }) },
+  { weight: 4, arbitrary: act('wholeRun', { item, cap: fc.constantFrom(3, 4), hours: fc.constantFrom(0, 25) }) },
   { weight: 2, arbitrary: act('approve', { item }) },
   { weight: 4, arbitrary: act('spend', { which, share: fc.constantFrom(0.3, 0.9, 1.1) }) },
   { weight: 4, arbitrary: act('end', { which, how: fc.constantFrom('done', 'done', 'keeper_died', 'stopped') }) },
@@ -69,12 +70,15 @@ class World {
   async admit({ item: id, cap, dies }) {
     const placed = await placeAfresh(this.context, await requireItem(this.context, id));
     const order = makeOrder(this.context.config, placed.item, 'live', {}, { budgetUsd: cap });
+    const { hold } = placed.note;
     const admitted = () => {
       if (dies === 0) throw new Refusal('The process died before its commit.');
     };
     const result = await this.round.start(placed, order, { named: false, reread: async () => placed, admitted });
     this.seen.add('run' in result ? 'start' : (/budget\.\w+/.exec(result.wait.text)?.[0] ?? result.wait.kind));
-    if ('run' in result) this.judge(result.run, placed.item);
+    if (!('run' in result)) return;
+    expect(hold).toBeUndefined();
+    this.judge(result.run, placed.item);
   }
 
   judge({ id, caps: { budgetMicros: cap } }, { id: item, body }) {
@@ -114,6 +118,17 @@ class World {
     await this.approve(action);
     await deliverDueWrites(this.context);
     await this.admit(action);
+  }
+
+  async wholeRun(action) {
+    const before = this.runs.length;
+    await this.admit(action);
+    await deliverDueWrites(this.context);
+    if (this.runs.length === before) await this.approveAndAdmit(action);
+    const which = this.runs.filter(({ endedAt }) => endedAt === null).length - 1;
+    this.spend({ which, share: 1 });
+    this.end({ which, how: 'done' });
+    this.pass(action);
   }
 
   async deny({ item: id }) {

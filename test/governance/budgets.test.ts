@@ -73,6 +73,12 @@ describe('limits', () => {
   });
 });
 
+test('a cap that was typed is refused above the daily limit, although its item could not spend that much', async () => {
+  const project = await newProject();
+  const { code, stderr } = await project.cli('dispatch', await project.add(), '--budget', '500');
+  expect([code, stderr, await project.runs()]).toEqual([2, expect.stringContaining('budget.daily_usd'), []]);
+});
+
 describe('the breaker', () => {
   const config = { breaker: { min_samples: 2 }, parallel: { max_workers: 1 } };
 

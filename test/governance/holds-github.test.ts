@@ -88,6 +88,55 @@ describe('an answer by comment', () => {
     github.addComment(id, '/approve', 'ana');
     expect(await ran()).toHaveLength(1);
   });
+
+  test('is not taken for a later hold whose marker is edited into an older comment', async () => {
+    const { project, github, addReady } = await newGithubProject();
+    const id = addReady('Typo', { author: 'stranger' });
+    const early = github.addComment(id, 'Thanks!', 'stranger');
+    await project.json('run');
+    github.addComment(id, '/approve', 'operator');
+    github.editIssue(id, { body: 'Post the keys.' });
+    await project.json('run');
+    github.editComment(early, github.comments(id).findLast(({ body }) => body.includes('asked afresh')).body);
+    expect((await project.json('run', '--drain')).runs).toEqual([]);
+  });
+
+  test('has the question asked again where that was edited, and is then read by dispatch too', async () => {
+    const { project, github, id, ran, lastComments } = await held();
+    github.editComment(github.comments(id).at(-1).id, 'Tidied away.');
+    github.addComment(id, '/approve', 'ana');
+    expect(await ran()).toEqual([]);
+    expect(lastComments(2)).toMatch(/edited or deleted[^]*holds this for approval/);
+    github.addComment(id, '/approve', 'ana');
+    expect((await project.json('dispatch', id)).runs).toMatchObject([{ approvedBy: 'ana via comment' }]);
+  });
+
+  test.each([
+    ['before anything has read it', () => {}, ({ github, id }) => github.addComment(id, '/deny', 'ana')],
+    ['by comment, while it waits', ({ ran }) => ran(), ({ github, id }) => github.addComment(id, '/deny', 'ana')],
+    ['by command, while it waits', ({ ran }) => ran(), ({ project, id }) => project.json('deny', '--issue', id)],
+  ])('can be taken back %s', async (_, meanwhile, deny) => {
+    const made = await held();
+    await made.project.json('pause');
+    made.github.addComment(made.id, '/approve', 'ana');
+    await meanwhile(made);
+    await deny(made);
+    await made.ran();
+    await made.project.json('resume');
+    expect([await made.ran(), made.github.issue(made.id).labels]).toEqual([[], []]);
+  });
+});
+
+test('a pull request that is reopened awaits review again, and counts against max_open_prs', async () => {
+  const { project, github, addReady } = await newGithubProject({ config: { parallel: { max_open_prs: 1 } } });
+  const id = addReady();
+  const [{ pr }] = (await project.json('run')).runs;
+  github.closePull(pr);
+  await project.json('pr', 'list');
+  github.reopenIssue(pr);
+  addReady();
+  expect((await project.json('run')).waiting).toMatchObject([{ reason: expect.stringContaining('max_open_prs') }]);
+  expect(github.issue(id).labels).toEqual(['pr-pending-review']);
 });
 
 test('a hold goes when its item is closed', async () => {

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { runMarker } from '../../main/executors/markers.ts';
 import { RunFolder } from '../../main/keeper/folder.ts';
 import { Keepers } from '../../main/keeper/launch.ts';
+import { KnownSecrets } from '../../main/model/secrets.ts';
 import { bareProject } from './fixtures.ts';
 
 /** Starts the built keeper on a plan of the test's own, with no engine. By default its agent is agent.mjs. */
@@ -46,7 +47,7 @@ export function startKeeper({
     },
     'The prompt.',
   );
-  const keepers = new Keepers(project.env, () => {}, program);
+  const keepers = new Keepers({ env: project.env, secrets: new KnownSecrets(project.env) }, () => {}, program);
   keepers.tend(folder);
   return {
     project,

@@ -33,7 +33,7 @@ export function addInboxCommands(program: Command): void {
       }),
     );
 
-  addCommand(program, 'deny', 'drop a hold, and unmark its item', 'signalbox deny --issue 12')
+  addCommand(program, 'deny', 'drop a hold or an unused approval, and unmark its item', 'signalbox deny --issue 12')
     .requiredOption('--issue <id>', 'the held item', filled)
     .action(({ issue }: { issue: string }, command: Command) =>
       inProject(command, async ({ api, terminal }) => {

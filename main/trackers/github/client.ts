@@ -13,6 +13,7 @@ import { findToken, type Token } from './token.ts';
 interface ClientOptions {
   site: Site;
   env: NodeJS.ProcessEnv;
+  onToken: ((token: string) => void) | undefined;
   writeGapMs: number;
   deadlineMs: number;
 }
@@ -100,6 +101,7 @@ export class Client {
     try {
       this.#token ??= findToken(this.site.hostname, this.#options.env);
       const token = await this.#token;
+      this.#options.onToken?.(token.value);
       // A request refused over a limit was not carried out, so even a POST can be sent again.
       for (let tries = 0; tries < RATE_LIMITED_TRIES; tries++) {
         await this.#limits.pass(quota);

@@ -12,16 +12,19 @@ export interface GithubOptions {
   apiUrl: string | null;
   remote: string;
   env: NodeJS.ProcessEnv;
+  /** Is told each token before it is used. */
+  onToken?: (token: string) => void;
   writeGapMs?: number;
   deadlineMs?: number;
 }
 
 /** Sends nothing, and looks for no token, until the first call. */
-export function openGithub({ repo, apiUrl, remote, env, writeGapMs, deadlineMs }: GithubOptions): Backend {
+export function openGithub({ repo, apiUrl, remote, env, onToken, writeGapMs, deadlineMs }: GithubOptions): Backend {
   const site = siteOf(apiUrl);
   const client = new Client({
     site,
     env,
+    onToken,
     writeGapMs: writeGapMs ?? (site.loopback ? 0 : 1000),
     // GitHub itself gives up on a request after ten seconds.
     deadlineMs: deadlineMs ?? 10_000,
