@@ -16,16 +16,14 @@ const UNSEEN = new RegExp(
     .join('|'),
   'gim',
 );
-const INVISIBLE = /((?:(?![\n\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}])+)/u;
+const INVISIBLE = /((?:(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])+)/u;
 const TAG_BASE = 0xe0000;
 
 /** A text in order, with the parts marked that its reader on a tracker would not see. */
 export function revealHidden(text: string): HoldView['rawText'] {
   const parts: HoldView['rawText'] = [];
   const add = (part: string, hidden: boolean): void => {
-    for (const [index, piece] of part.split(INVISIBLE).entries()) {
-      if (piece !== '') parts.push(index % 2 === 0 ? { text: piece, hidden } : { text: spell(piece), hidden: true });
-    }
+    for (const piece of revealInvisible(part)) parts.push({ text: piece.text, hidden: hidden || piece.hidden });
   };
   let shownFrom = 0;
   for (const { index, 0: part } of text.matchAll(UNSEEN)) {
@@ -35,6 +33,14 @@ export function revealHidden(text: string): HoldView['rawText'] {
   }
   add(text.slice(shownFrom), false);
   return parts;
+}
+
+/** A text in order, with its control codes and other invisible characters spelled out and marked. */
+export function revealInvisible(text: string): HoldView['rawText'] {
+  return text
+    .split(INVISIBLE)
+    .map((piece, index) => (index % 2 === 0 ? { text: piece, hidden: false } : { text: spell(piece), hidden: true }))
+    .filter((piece) => piece.text !== '');
 }
 
 /** Unicode's tag characters mirror ASCII, and can carry a whole sentence. */

@@ -9,6 +9,7 @@ import { navigate } from '../shell/route.ts';
 import { Button } from '../ui/button.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { HiddenMark, Revealed } from '../ui/revealed.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { DecisionBar } from './decision-bar.tsx';
 import { EstimateEvidence } from './estimate.tsx';
@@ -129,8 +130,13 @@ function Findings({ findings }: { findings: SecretFinding[] }): ReactNode {
       <ul className={`${BOX} divide-y`}>
         {findings.map(({ rule, where, excerpt }, index) => (
           <li key={index} className="px-3.5 py-2.5 wrap-anywhere">
-            <span className="font-medium">{rule}</span> <span className="text-muted">in {where}</span>
-            <pre className="mt-1 text-sm whitespace-pre-wrap text-muted">{excerpt}</pre>
+            <span className="font-medium">{rule}</span>{' '}
+            <span className="text-muted">
+              in <Revealed text={where} />
+            </span>
+            <pre className="mt-1 text-sm whitespace-pre-wrap text-muted">
+              <Revealed text={excerpt} />
+            </pre>
           </li>
         ))}
       </ul>
@@ -152,19 +158,7 @@ function RawText({ parts }: { parts: HoldView['rawText'] }): ReactNode {
       }
     >
       <pre className={`${BOX} px-3.5 py-2.5 text-sm wrap-anywhere whitespace-pre-wrap`}>
-        {parts.map((part, index) =>
-          part.hidden ? (
-            <mark
-              key={index}
-              title="A rendered page does not show this"
-              className="rounded-xs bg-failed-tint text-failed underline decoration-dotted underline-offset-3"
-            >
-              {part.text}
-            </mark>
-          ) : (
-            part.text
-          ),
-        )}
+        {parts.map((part, index) => (part.hidden ? <HiddenMark key={index}>{part.text}</HiddenMark> : part.text))}
       </pre>
     </Section>
   );

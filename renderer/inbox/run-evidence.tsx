@@ -7,8 +7,9 @@ import { plural } from '../../main/model/text.ts';
 import { formatDuration } from '../../main/model/time.ts';
 import type { Changes, RunView } from '../../main/model/views.ts';
 import { api, queries } from '../api/client.ts';
-import { ChangedFileView, SHORT_DIFF, splitPatch } from '../run/changes.tsx';
+import { ChangedFileView, SHORT_DIFF } from '../run/changes.tsx';
 import { DiffStat } from '../run/file-diff.tsx';
+import { indexPatch } from '../run/patch.ts';
 import { StoryRow } from '../run/story-row.tsx';
 import { ToolRow } from '../run/tool-row.tsx';
 import { Button } from '../ui/button.tsx';
@@ -104,7 +105,7 @@ export function ChangesEvidence({ query }: { query: UseQueryResult<Changes> }): 
 }
 
 function ChangedFiles({ files, patch, truncated }: Changes): ReactNode {
-  const patches = useMemo(() => splitPatch(patch), [patch]);
+  const patchOf = useMemo(() => indexPatch(patch), [patch]);
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [count, setCount] = useState(FILES_AT_ONCE);
   const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
@@ -121,7 +122,7 @@ function ChangedFiles({ files, patch, truncated }: Changes): ReactNode {
       {files.slice(0, count).map((file, index) => {
         const open = opened.get(file.path) ?? file.added + file.removed <= SHORT_DIFF;
         const toggle = (): void => setOpened(new Map(opened).set(file.path, !open));
-        return <ChangedFileView key={index} file={file} patch={patches[index]} open={open} onToggle={toggle} />;
+        return <ChangedFileView key={index} file={file} patch={patchOf(file.path)} open={open} onToggle={toggle} />;
       })}
       {files.length > count && (
         <Button onClick={() => setCount(count + FILES_AT_ONCE)}>

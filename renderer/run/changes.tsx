@@ -3,9 +3,11 @@ import { ChevronDown, ChevronRight, FileDiff as FileDiffIcon } from 'lucide-reac
 import { useMemo, useRef, useState, type ReactNode } from 'react';
 import { plural } from '../../main/model/text.ts';
 import type { Changes } from '../../main/model/views.ts';
+import { Revealed } from '../ui/revealed.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { useVirtualList } from '../ui/use-virtual-list.ts';
 import { DiffStat, FileDiff } from './file-diff.tsx';
+import { indexPatch } from './patch.ts';
 
 type ChangedFile = Changes['files'][number];
 
@@ -22,14 +24,8 @@ export function ChangesTab({ query }: { query: UseQueryResult<Changes> }): React
   );
 }
 
-/** One patch for each file, in git's order. A file that changes its type has two parts under the same header. */
-export function splitPatch(patch: string): string[] {
-  const parts = patch.split(/^(?=diff --git )/m).filter((part) => part !== '');
-  return [...Map.groupBy(parts, (part) => part.slice(0, part.indexOf('\n'))).values()].map((same) => same.at(-1) ?? '');
-}
-
 function Files({ files, patch, truncated }: Changes): ReactNode {
-  const patches = useMemo(() => splitPatch(patch), [patch]);
+  const patchOf = useMemo(() => indexPatch(patch), [patch]);
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualList(scroller, {
@@ -60,7 +56,7 @@ function Files({ files, patch, truncated }: Changes): ReactNode {
               >
                 <ChangedFileView
                   file={file}
-                  patch={patches[index]}
+                  patch={patchOf(file.path)}
                   open={open}
                   onToggle={() => setOpened(new Map(opened).set(file.path, !open))}
                 />
@@ -91,16 +87,18 @@ export function ChangedFileView({ file, patch, open, onToggle }: FileProps): Rea
         className="flex h-7.5 w-full items-center gap-2 bg-card px-2.5 text-left text-sm -outline-offset-2 hover:bg-active"
       >
         <Chevron className="size-3 text-subtle" />
-        <code className="flex-1 truncate">{file.path}</code>
+        <code className="flex-1 truncate">
+          <Revealed text={file.path} />
+        </code>
         <DiffStat {...file} />
       </button>
       {open &&
         (patch === undefined || file.binary ? (
           <p className="bg-canvas px-3.5 py-2 text-sm text-subtle">
-            {file.binary ? 'A binary file.' : 'Past the size that is shown here. Read it on the branch.'}
+            {file.binary ? 'A binary file.' : 'Its lines are not shown here. Read it on the branch.'}
           </p>
         ) : (
-          <FileDiff patch={patch} numbered />
+          <FileDiff patch={patch} added={file.added} removed={file.removed} numbered />
         ))}
     </div>
   );

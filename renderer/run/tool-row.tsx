@@ -7,6 +7,7 @@ import { classes } from '../ui/classes.ts';
 import { formatBrief } from '../ui/format.ts';
 import { Output } from '../ui/output.tsx';
 import { plainText } from '../ui/plain-text.ts';
+import { Revealed } from '../ui/revealed.tsx';
 import { Glyph, TEXT, type Status } from '../ui/status.tsx';
 import { DiffStat, FileDiff } from './file-diff.tsx';
 import { editOf, subjectOf, summaryOf, verbOf } from './tool-call.ts';
@@ -49,7 +50,9 @@ export const ToolRow = memo(function ToolRow({ row, root, live, open: chosen, on
           <Chevron className="size-3 text-subtle" />
           <Glyph {...look} />
           <span className="max-w-40 min-w-11.5 shrink-0 truncate font-medium text-muted">{verbOf(row)}</span>
-          <code className={classes('flex-1 truncate', !open && 'text-muted')}>{subjectOf(row, root)}</code>
+          <code className={classes('flex-1 truncate', !open && 'text-muted')}>
+            <Revealed text={subjectOf(row, root)} />
+          </code>
           {edit && result ? (
             <DiffStat {...edit} />
           ) : (
@@ -61,7 +64,7 @@ export const ToolRow = memo(function ToolRow({ row, root, live, open: chosen, on
             {result ? formatBrief(result.durationMs) : live && <Age since={row.at} />}
           </span>
         </button>
-        {open && (edit ? <FileDiff patch={edit.patch} numbered={!isEdit} /> : <Details row={row} />)}
+        {open && (edit ? <FileDiff {...edit} numbered={!isEdit} /> : <Details row={row} />)}
       </div>
     </div>
   );
@@ -82,7 +85,7 @@ function Details({ row }: { row: Call }): ReactNode {
   const input = said.length > 0 ? JSON.stringify(row.input, null, 2) : cut ? subject : null;
   return (
     <div className="divide-y">
-      {input !== null && <Output text={input} className="max-h-40" />}
+      {input !== null && <Output text={input} exact className="max-h-40" />}
       <Output text={row.result?.output || 'No output.'} failed={row.result?.isError} className="max-h-60" />
     </div>
   );
