@@ -3,10 +3,10 @@ import { expect } from './window.ts';
 
 /** No serious accessibility finding in either theme, and nothing that runs off the side of a small window or a phone. */
 export async function expectWellMade(page) {
-  for (const [width, height, colorScheme] of [
-    [390, 800, 'light'],
-    [1024, 700, 'dark'],
-    [1440, 900, 'light'],
+  for (const [width, height, colorScheme, sidebarWidth] of [
+    [390, 800, 'light', 390],
+    [1024, 700, 'dark', 48],
+    [1440, 900, 'light', 176],
   ]) {
     await page.setViewportSize({ width, height });
     await page.emulateMedia({ colorScheme });
@@ -16,6 +16,8 @@ export async function expectWellMade(page) {
         return Math.max(...parts.map((part) => part.scrollWidth - part.clientWidth));
       });
     await expect.poll(overflow, `${width} px wide`).toBe(0);
+    const sidebar = await page.getByRole('navigation', { name: 'Project' }).boundingBox();
+    expect(sidebar.width, `the sidebar, ${width} px wide`).toBe(sidebarWidth);
     // The default mode opens a second page, which Electron cannot do.
     const { violations } = await new AxeBuilder({ page }).include('main').setLegacyMode().analyze();
     const serious = violations
