@@ -7,6 +7,7 @@ import { useCommands } from '../commands/use-commands.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Notice } from '../ui/notice.tsx';
+import { keepClearOfToasts } from '../ui/toasts.tsx';
 
 /** Longer than the gap in a double press or a double tap. */
 const ARMING_MS = 600;
@@ -56,7 +57,7 @@ export function DecisionBar({ decisions, version, changed, onDecide, children }:
   useCommands(Object.fromEntries(offered.map(({ command, run }) => [command, run || rearm])), 2);
 
   return (
-    <div className="shrink-0 border-t bg-inset">
+    <div ref={keepClearOfToasts} role="group" aria-label="Decision" className="shrink-0 border-t bg-inset">
       {isStale && (
         <Notice
           tone="attention"

@@ -1,5 +1,5 @@
 import { CircleCheck, CircleX, X } from 'lucide-react';
-import { useSyncExternalStore, type ReactNode } from 'react';
+import { useSyncExternalStore, type CSSProperties, type ReactNode } from 'react';
 import type { Problem } from '../../main/model/problem.ts';
 import { explain } from '../api/problem.ts';
 import { IconButton } from './button.tsx';
@@ -12,8 +12,11 @@ interface Toast {
 }
 
 const MAX_TOASTS = 4;
+const GAP_PX = 12;
 const NOTICE_MS = 4000;
 const toasts = createStore<Toast[]>([]);
+/** How much of the window's bottom is kept free, in pixels. */
+const clearance = createStore<number | null>(null);
 
 function show(toast: Toast): void {
   toasts.set([...toasts.get().filter(({ title }) => title !== toast.title), toast].slice(-MAX_TOASTS));
@@ -34,11 +37,27 @@ export function report(title: string): (error: unknown) => void {
   return (error) => show({ title, problem: explain(error) });
 }
 
+/** A ref for a bar along the bottom. Toasts stay above it, however it grows. */
+export function keepClearOfToasts(bar: HTMLElement | null): (() => void) | undefined {
+  if (bar === null) return undefined;
+  const observer = new ResizeObserver(() => {
+    const { top, height } = bar.getBoundingClientRect();
+    clearance.set(height === 0 ? null : window.innerHeight - top);
+  });
+  observer.observe(bar);
+  return () => {
+    observer.disconnect();
+    clearance.set(null);
+  };
+}
+
 export function Toasts(): ReactNode {
+  const kept = useSyncExternalStore(clearance.subscribe, clearance.get);
   return (
     <div
       aria-live="polite"
-      className="fixed right-4 bottom-20 z-60 flex w-96 max-w-[calc(100vw-2rem)] flex-col gap-2 max-sm:bottom-48"
+      style={kept === null ? undefined : ({ '--floor': `${kept + GAP_PX}px` } as CSSProperties)}
+      className="fixed right-4 bottom-(--floor) z-60 flex w-96 max-w-[calc(100vw-2rem)] flex-col gap-2 [--floor:5rem] max-sm:max-h-[calc(100dvh-var(--floor)-6rem)] max-sm:overflow-y-auto max-sm:[--floor:12rem]"
     >
       {useSyncExternalStore(toasts.subscribe, toasts.get).map((toast) => (
         <div

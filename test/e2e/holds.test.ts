@@ -109,6 +109,14 @@ describe.skipIf(lacksWindow())('holds', () => {
     await expectAccessible(page);
     expect(project.launches(id)).toEqual([]);
 
+    const gap = async () => {
+      const toast = await page.getByRole('alert').boundingBox();
+      return (await page.getByRole('group', { name: 'Decision' }).boundingBox()).y - toast.y - toast.height;
+    };
+    await expect.poll(gap).toBeGreaterThan(0);
+    await page.setViewportSize({ width: 390, height: 844 });
+    await expect(button('Back to the inbox')).toBeVisible();
+    await expect.poll(gap).toBeGreaterThan(0);
     await button('I have read it again').click();
     await button(/^Approve/).click();
     await expect
