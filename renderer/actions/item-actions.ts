@@ -24,6 +24,8 @@ export interface ItemActions {
   pending: PendingMove[];
   /** Counts the operator's own changes to the board, which show at once even under the pointer. */
   revision: number;
+  /** How many actions have failed. */
+  failures: number;
   /** Whether an action is under way. */
   busy: boolean;
   /** `seen` names what was shown. The approval is refused if that has changed. */

@@ -21,9 +21,10 @@ function named(ids: string[]): string {
 
 export function ItemActionsProvider({ children }: { children: ReactNode }): ReactNode {
   const cache = useQueryClient();
-  const [{ pending, revision, underWay }, setBoard] = useState({
+  const [{ pending, revision, failures, underWay }, setBoard] = useState({
     pending: [] as PendingMove[],
     revision: 0,
+    failures: 0,
     underWay: 0,
   });
   const [retrying, setRetrying] = useState<{ targets: Target[]; suggested: RetryMode } | null>(null);
@@ -31,12 +32,16 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
 
   const perform = (call: Promise<unknown>, failure: string, moves: PendingMove[] = []): void => {
     setBoard((board) => ({
+      ...board,
       pending: [...board.pending, ...moves],
       revision: board.revision + 1,
       underWay: board.underWay + 1,
     }));
     void call
-      .catch(report(failure))
+      .catch((error: unknown) => {
+        setBoard((board) => ({ ...board, failures: board.failures + 1 }));
+        report(failure)(error);
+      })
       .then(() =>
         Promise.all(
           [queries.items.board.key(), queries.inbox.list.key()].map((queryKey) => cache.refetchQueries({ queryKey })),
@@ -44,6 +49,7 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
       )
       .then(() =>
         setBoard((board) => ({
+          ...board,
           pending: board.pending.filter((move) => !moves.includes(move)),
           revision: board.revision + 1,
           underWay: board.underWay - 1,
@@ -60,6 +66,7 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
   const actions: ItemActions = {
     pending,
     revision,
+    failures,
     busy: underWay > 0,
     approve: (id, seen) =>
       perform(

@@ -1,5 +1,6 @@
 import { RefreshCw, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
+import { INBOX_WORDS, type InboxKind } from '../../main/model/inbox.ts';
 import { useItemActions } from '../actions/item-actions.ts';
 import { Keys } from '../commands/keys.tsx';
 import { COMMANDS, type CommandId } from '../commands/registry.ts';
@@ -8,6 +9,7 @@ import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Notice } from '../ui/notice.tsx';
 import { keepClearOfToasts } from '../ui/toasts.tsx';
+import { useNoted } from './noted.tsx';
 
 /** Longer than the gap in a double press or a double tap. */
 const ARMING_MS = 600;
@@ -21,6 +23,8 @@ export interface Decision {
 }
 
 interface DecisionBarProps {
+  /** If this changes while the entry is open, nothing is decided until the operator has noted it. */
+  kind: InboxKind;
   /** The last is the main one. */
   decisions: Decision[];
   /** Names the evidence on screen, once it is there. If that changes, nothing is approved until the operator has noted it. */
@@ -31,13 +35,11 @@ interface DecisionBarProps {
   children?: ReactNode;
 }
 
-export function DecisionBar({ decisions, version, changed, onDecide, children }: DecisionBarProps): ReactNode {
+export function DecisionBar({ kind, decisions, version, changed, onDecide, children }: DecisionBarProps): ReactNode {
   const { busy } = useItemActions();
-  const [noted, setNoted] = useState(version);
-  if (noted === undefined && version !== undefined) setNoted(version);
-  const isStale = version !== undefined && noted !== undefined && version !== noted;
+  const { noted, change, note, noteDecision } = useNoted(kind, version);
   const [hasActed, setHasActed] = useState(false);
-  const { armed, rearm } = useArming(`${noted} ${hasActed && busy}`);
+  const { armed, rearm } = useArming(`${noted?.kind} ${noted?.version} ${hasActed && busy}`);
 
   const offered = decisions.map(({ run, ...decision }) => ({
     ...decision,
@@ -45,10 +47,12 @@ export function DecisionBar({ decisions, version, changed, onDecide, children }:
       run &&
       armed &&
       !(hasActed && busy) &&
-      !(isStale && COMMANDS[decision.command].approves) &&
+      change !== 'kind' &&
+      !(change && COMMANDS[decision.command].approves) &&
       (() => {
         rearm();
         setHasActed(true);
+        noteDecision();
         onDecide();
         run();
       }),
@@ -58,15 +62,15 @@ export function DecisionBar({ decisions, version, changed, onDecide, children }:
 
   return (
     <div ref={keepClearOfToasts} role="group" aria-label="Decision" className="shrink-0 border-t bg-inset">
-      {isStale && (
+      {noted && change && (
         <Notice
           tone="attention"
           icon={RefreshCw}
           word="This changed while it was open."
           className="border-b px-4 @xl:px-7"
-          actions={<Button onClick={() => setNoted(version)}>I have read it again</Button>}
+          actions={<Button onClick={note}>I have read it again</Button>}
         >
-          {changed}
+          {change === 'kind' ? `It was “${INBOX_WORDS[noted.kind]}”, and is now “${INBOX_WORDS[kind]}”.` : changed}
         </Notice>
       )}
       <div className="flex min-h-16 flex-wrap items-center justify-end gap-2 px-4 py-3 @xl:px-7">

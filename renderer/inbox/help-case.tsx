@@ -59,7 +59,13 @@ export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
           </Loaded>
         )}
       </Sheet>
-      <DecisionBar decisions={decisionsFor(entry, useItemActions())} onDecide={onDecide}>
+      <DecisionBar
+        kind={entry.kind}
+        decisions={decisionsFor(entry, useItemActions())}
+        version={card?.run?.id}
+        changed="It has been run again. What is shown now is the new run."
+        onDecide={onDecide}
+      >
         {ADVICE[kind] ?? 'Retry starts from scratch. Dismiss sends the issue to Backlog.'}
       </DecisionBar>
     </>
@@ -153,6 +159,7 @@ export function WriteCase({
         </Section>
       </Sheet>
       <DecisionBar
+        kind={entry.kind}
         decisions={[
           { command: 'unmark', label: 'Drop the write', icon: Trash, run: () => resolveWrite(id, 'drop') },
           { command: 'retry', label: 'Send it again', icon: RotateCcw, run: () => resolveWrite(id, 'retry') },

@@ -20,7 +20,10 @@ import { useEvidence } from './use-evidence.ts';
 export function HoldCase({ entry, onDecide }: CaseProps): ReactNode {
   const { item, card } = entry;
   const { approve, deny } = useItemActions();
-  const query = useEvidence(['hold', item], () => api.holds.show({ id: item }), [card?.hold, entry.summary]);
+  const query = useEvidence(['hold', item, entry.kind], () => api.holds.show({ id: item }), [
+    card?.hold,
+    entry.summary,
+  ]);
   const hold = query.isSuccess ? query.data : undefined;
   const kinds = hold?.causes.map(({ kind }) => kind) ?? [entry.kind];
   const [isSecret, isSpent] = [kinds.includes('secret'), kinds.includes('item_budget')];
@@ -41,6 +44,7 @@ export function HoldCase({ entry, onDecide }: CaseProps): ReactNode {
         </Loaded>
       </Sheet>
       <DecisionBar
+        kind={entry.kind}
         decisions={[
           { command: 'deny', label: 'Deny', icon: Ban, run: () => deny(item) },
           {

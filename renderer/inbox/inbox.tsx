@@ -16,6 +16,7 @@ import { Boundary, Empty, Loaded } from '../ui/states.tsx';
 import { useWidth } from '../ui/use-width.ts';
 import { Departed, Detail } from './detail.tsx';
 import { EntryList } from './entry-list.tsx';
+import { NotedProvider } from './noted.tsx';
 import { useCursor } from './use-cursor.ts';
 
 /** Under this width the list and an entry take turns. */
@@ -33,9 +34,11 @@ export function Inbox(): ReactNode {
   const [measure, width] = useWidth();
   return (
     <div ref={measure} className="flex min-h-0 flex-1">
-      <Loaded query={query} what="the inbox">
-        {(entries) => <Entries all={entries} wide={width >= SIDE_BY_SIDE} />}
-      </Loaded>
+      <NotedProvider>
+        <Loaded query={query} what="the inbox">
+          {(entries) => <Entries all={entries} wide={width >= SIDE_BY_SIDE} />}
+        </Loaded>
+      </NotedProvider>
     </div>
   );
 }

@@ -76,6 +76,7 @@ export function MergeCase({ entry, pull: id, onDecide }: CaseProps & { pull: str
         </Loaded>
       </Sheet>
       <DecisionBar
+        kind={entry.kind}
         decisions={[
           ...others,
           {

@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
 import { newGithubProject } from '../support/github.ts';
+import { edit, gate, result, session, step } from '../support/script.ts';
 import { liveProject, openConsole } from './fixtures.ts';
 import { expect, expectAccessible, lacksWindow } from './window.ts';
 
@@ -83,6 +84,34 @@ describe.skipIf(lacksWindow())('holds', () => {
     await expect.poll(waiting).toEqual([]);
     expect([b, c].flatMap((id) => project.launches(id))).toEqual([]);
     expect(await page.evaluate(() => window.ran)).toBeUndefined();
+  });
+
+  test('an open entry that comes back as another kind takes no decision until it has been read again', async () => {
+    const { project, api, add } = await liveProject({ config: { ...COSTLY.config, commands: { ci: 'true' } } });
+    const id = await add('A', 'ready');
+    const key = edit('keys.js', `export const token = 'ghp_${'a1B2c3D4e5F6'.repeat(3)}';\n`);
+    project.script(id, [session(), gate('working'), key, step(), result()]);
+    const { page, button } = await openConsole(project);
+    const evidence = page.getByRole('region', { name: 'Evidence' });
+    const approveElsewhere = async () => api.holds.approve({ id, seen: (await api.holds.show({ id })).seen });
+
+    await page.getByRole('link', { name: 'Inbox 1' }).click();
+    await expect(button('Approve $4.00')).toBeEnabled();
+    await approveElsewhere();
+    await expect(evidence).toContainText('This is not waiting for you now');
+    project.open('working');
+    await expect(evidence).toContainText('It was “Cost approval”, and is now “Possible secret”.');
+    await expect(button('Approve and publish')).toBeDisabled();
+    await button('I have read it again').click();
+    await expect(button('Approve and publish')).toBeEnabled();
+
+    await approveElsewhere();
+    await expect(evidence).toContainText('It was “Possible secret”, and is now “Merge approval”.');
+    await expect(button('Approve and merge')).toBeDisabled();
+    await page.keyboard.press('1');
+    await expect(evidence).toHaveCount(0);
+    await page.keyboard.press('2');
+    await expect(button('Approve and merge')).toBeEnabled();
   });
 
   test('a stranger’s text is shown before it is approved, and an approval of what has since changed is refused', async () => {
