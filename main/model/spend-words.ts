@@ -20,6 +20,7 @@ export const OUTCOME_WORDS: Record<SpendOutcome, string> = {
   merged: 'Merged pull request',
   open: 'Open pull request',
   rejected: 'Rejected pull request',
+  replaced: 'Replaced by a retry',
   failed: 'Failed run',
   killed: 'Killed run',
   no_changes: 'No changes',

@@ -7,6 +7,7 @@ export const SPEND_OUTCOMES = [
   'merged',
   'open',
   'rejected',
+  'replaced',
   'failed',
   'killed',
   'no_changes',
@@ -32,7 +33,7 @@ export interface Split extends Tally {
   byOutcome: Partial<Record<SpendOutcome, Tally>>;
 }
 
-/** Some of the runs, with the pull requests that they worked on. Each of those counts once. */
+/** Some of the runs, with the pull requests that hold their work. Each of those counts once. */
 export interface Slice extends Split {
   pulls: Record<Pull['state'], number>;
 }
@@ -83,8 +84,8 @@ export interface Allowance {
 export interface Fate {
   purpose: Purpose;
   outcome: Outcome | null;
-  /** Of the run's pull request, if it has one. */
-  state: Pull['state'] | null;
+  /** Of the run's pull request, if it has one; `replaced` where a later run's work took the place of its own there. */
+  state: Pull['state'] | 'replaced' | null;
 }
 
 export type Routing = Route & { complexity: Complexity };
@@ -99,7 +100,12 @@ export interface SpendFacts {
 
 /** Null where the money goes by how the run ended, and not by what it was for. */
 const BY_PURPOSE: Record<Purpose, SpendOutcome | null> = { issue: null };
-const BY_PULL: Record<Pull['state'], SpendOutcome> = { merged: 'merged', open: 'open', closed: 'rejected' };
+const BY_PULL: Record<NonNullable<Fate['state']>, SpendOutcome> = {
+  merged: 'merged',
+  open: 'open',
+  closed: 'rejected',
+  replaced: 'replaced',
+};
 const WITHOUT_PULL: Record<Outcome, SpendOutcome> = {
   completed: 'unpublished',
   rescued: 'unpublished',
@@ -133,7 +139,8 @@ export function costPerMerge(slice: Slice): Micros | null {
 
 /** Tries whose result is in. An open pull request has none yet, and a kill says nothing about the route. */
 export function decidedTries({ pulls, byOutcome }: Slice): number {
-  return pulls.merged + pulls.closed + (byOutcome.failed?.runs ?? 0) + (byOutcome.no_changes?.runs ?? 0);
+  const unsuccessful = [byOutcome.replaced, byOutcome.failed, byOutcome.no_changes];
+  return unsuccessful.reduce((tries, tally) => tries + (tally?.runs ?? 0), pulls.merged + pulls.closed);
 }
 
 export function mergeRate(slice: Slice): number | null {

@@ -14,13 +14,29 @@ export interface SpendQuery {
   live: Run[];
 }
 
+const LAST_ON_PULL = `
+  SELECT max(later.id) FROM runs AS later INDEXED BY runs_by_item
+  WHERE later.tracker = runs.tracker AND later.item = runs.item AND later.id > runs.id
+    AND later.data ->> 'pull' = pulls.id`;
+
+// A pull request holds the work of the last run that published to it, and of the runs which that one continues.
+const IS_REPLACED = `
+  pulls.id IS NOT NULL AND (${LAST_ON_PULL}) IS NOT NULL AND NOT EXISTS (
+    WITH RECURSIVE line (id) AS (
+      ${LAST_ON_PULL}
+      UNION
+      SELECT CAST(substr(heir.data ->> 'continues', 2) AS INTEGER) FROM line CROSS JOIN runs AS heir ON heir.id = line.id
+    )
+    SELECT 1 FROM line WHERE line.id = runs.id)`;
+
 // One statement, so that every part is of one instant although no lock is held.
 const FACTS = `
   WITH
   query AS MATERIALIZED (SELECT ? AS harness, ? AS first_day, ? AS today, ? AS live),
   facts AS MATERIALIZED (
     SELECT runs.id, min(${END_DAY}, today) AS day, runs.tracker, item, outcome,
-           runs.data ->> 'purpose' AS purpose, runs.data ->> 'pull' AS pull, pulls.state,
+           runs.data ->> 'purpose' AS purpose, runs.data ->> 'pull' AS pull,
+           CASE WHEN ${IS_REPLACED} THEN 'replaced' ELSE pulls.state END AS state,
            runs.data ->> '$.route.runner' AS runner, runs.data ->> '$.route.model' AS model,
            runs.data ->> 'complexity' AS complexity, runs.data ->> 'billing' IS 'subscription' AS subscribed,
            iif(outcome IS NULL, ifnull(live ->> format('$.r%d.cost', runs.id), cost), cost) AS cost,
@@ -30,7 +46,8 @@ const FACTS = `
     WHERE ${END_DAY} >= first_day AND runs.harness = query.harness
   ),
   items AS MATERIALIZED (
-    SELECT tracker, item, max(id) AS latest, sum(cost) AS micros, count(*) AS runs, total(unmetered) AS unmetered,
+    -- Beside max(), the bare state is that of the latest run.
+    SELECT tracker, item, max(id) AS latest, state, sum(cost) AS micros, count(*) AS runs, total(unmetered) AS unmetered,
            count(DISTINCT pull) FILTER (WHERE state = 'merged') AS merged
     FROM facts GROUP BY tracker, item
   )
@@ -44,16 +61,15 @@ const FACTS = `
     FROM (
       SELECT tracker, state,
              json_group_array(DISTINCT json_object('runner', runner, 'model', model, 'complexity', complexity)) AS routes
-      FROM facts WHERE state IS NOT NULL GROUP BY tracker, pull
+      FROM facts WHERE state != 'replaced' GROUP BY tracker, pull
     ) GROUP BY tracker, state, routes
   UNION ALL
   SELECT 'items', json_object(
       'tracker', top.tracker, 'item', top.item, 'title', runs.title, 'latestRun', 'r' || latest,
-      'purpose', runs.data ->> 'purpose', 'outcome', runs.outcome, 'state', pulls.state,
+      'purpose', runs.data ->> 'purpose', 'outcome', runs.outcome, 'state', top.state,
       'micros', ifnull(micros, 0), 'runs', top.runs, 'unmeteredRuns', top.unmetered, 'mergedPrs', merged)
     FROM (SELECT * FROM items ORDER BY micros DESC, latest DESC LIMIT ?) AS top
     CROSS JOIN runs ON runs.id = latest
-    LEFT JOIN pulls ON pulls.tracker = runs.tracker AND pulls.id = runs.data ->> 'pull'
   UNION ALL
   SELECT 'counts', json_object(
       'items', (SELECT count(*) FROM items),

@@ -28,6 +28,7 @@ const anyRun = fc.record({
   complexity: fc.constantFrom('simple', 'complex'),
   outcome: fc.constantFrom(...OUTCOMES, 'completed', 'completed', 'completed', null),
   secondPull: fc.boolean(),
+  goesOn: fc.boolean(),
   cost: fc.oneof(fc.nat(3), fc.nat(2 ** 31 - 1)),
   unmetered: fc.constantFrom(false, false, false, true),
   undercounted: fc.constantFrom(false, false, false, true),
@@ -63,8 +64,13 @@ test('every split agrees with a plain sum over the runs, to the micro-dollar', a
           const pull = Number(run.item) + (run.secondPull ? 4 : 0);
           return { ...run, pull: String(pull), state: fates[pull - 1 + (run.tracker === 'local' ? 0 : 8)] };
         });
-      raw.exec('DELETE FROM runs; DELETE FROM pulls');
+      for (const [at, run] of runs.entries()) {
+        const former = runs.slice(0, at).findLastIndex((one) => one.item === run.item && one.tracker === run.tracker);
+        run.continues = run.goesOn && former !== -1 ? `r${former + 1}` : null;
+      }
+      raw.exec('DELETE FROM runs; DELETE FROM pulls; DELETE FROM sqlite_sequence');
       addHistory(engine.store, runs);
+      for (const run of runs) if (isReplaced(run, runs)) run.state = 'replaced';
       const report = await api.spend.report({ ...asked, sync: false });
 
       const inPeriod = runs.filter(
@@ -112,6 +118,13 @@ function dayOf({ outcome, endedAt }) {
   return new Date(outcome === null ? NOW : Math.min(endedAt, NOW)).toISOString().slice(0, 10);
 }
 
+function isReplaced(run, runs) {
+  if (!run.pull) return false;
+  let heir = runs.findLast((one) => one.pull === run.pull && one.tracker === run.tracker);
+  while (heir !== run && heir.continues) heir = runs[Number(heir.continues.slice(1)) - 1];
+  return heir !== run;
+}
+
 function fateOf({ outcome, state }) {
   if (state) return state === 'closed' ? 'rejected' : state;
   return outcome === 'paused' ? 'unpublished' : (outcome ?? 'running');
@@ -141,7 +154,7 @@ test('the headline has failures in it, and the merge rate counts only tries whos
   addHistory(engine.store, [
     { item: '1', cost: 1_000_000, outcome: 'failed' },
     { item: '1', cost: 2_000_000, outcome: 'rescued', state: 'merged' },
-    { item: '1', cost: 3_000_000, state: 'merged' },
+    { item: '1', cost: 3_000_000, state: 'merged', continues: 'r2' },
     { item: '2', cost: 500_000, state: 'merged' },
     { item: '3', cost: 1, state: 'closed' },
     { item: '4', cost: 1, outcome: 'no_changes' },
@@ -151,6 +164,20 @@ test('the headline has failures in it, and the merge rate counts only tries whos
   ]);
   const { total } = await api.spend.report({ sync: false });
   expect([costPerMerge(total), mergeRate(total)]).toEqual([3_250_001, 2 / 5]);
+});
+
+test('a draft that a retry from scratch replaced is a try that failed, and no merge of its route', async () => {
+  const { api, engine } = await open();
+  addHistory(engine.store, [
+    { model: 'small', cost: 1, outcome: 'rescued', state: 'merged' },
+    { model: 'big', cost: 5, state: 'merged' },
+  ]);
+  const { total, models } = await api.spend.report({ sync: false });
+  expect(total.byOutcome).toMatchObject({ merged: { micros: 5 }, replaced: { micros: 1 } });
+  expect(models.map((slice) => [slice.model, mergeRate(slice), costPerMerge(slice)])).toEqual([
+    ['big', 1, 5],
+    ['small', 0, null],
+  ]);
 });
 
 test('the revision moves with what the report shows, and with nothing else', async () => {
@@ -215,6 +242,6 @@ test('the report reads only its period, from an index that admission is not draw
     spend.facts({ harness: 'live', firstDay: 1, today: 2, items: 1, live: [] }),
   );
   expect(report).toContain('SEARCH runs USING COVERING INDEX runs_for_spend');
-  expect(report + planOf(SpendTable, (spend) => spend.revision('local'))).not.toMatch(/SCAN (runs|pulls)/);
+  expect(report + planOf(SpendTable, (spend) => spend.revision('local'))).not.toMatch(/SCAN (runs|pulls|later|heir)/);
   expect(planOf(RunsTable, (runs) => runs.spendSince(1, 'live'))).toMatch(/^(?![^]*runs_for_spend)[^]*SEARCH runs/);
 });
