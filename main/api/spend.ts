@@ -26,13 +26,13 @@ export const spend = {
   report: procedure
     .input(request.extend({ sync: z.boolean().default(true) }))
     .handler(async ({ context: { engine }, input }) =>
-      spendReport(engine, input, input.sync ? await syncForReport(engine) : []),
+      spendReport(engine, input, input.sync ? await syncForReport(engine, input.days) : []),
     ),
 
   export: procedure
     .input(request.extend({ format: z.enum(REPORT_FORMATS) }))
     .handler(async ({ context: { engine }, input }) => {
       const { formatReport } = await import('../governance/report/formats.ts');
-      return formatReport(await spendReport(engine, input, await syncForReport(engine)), input.format);
+      return formatReport(await spendReport(engine, input, await syncForReport(engine, input.days)), input.format);
     }),
 };

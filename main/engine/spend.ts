@@ -1,5 +1,5 @@
 import type { Project } from '../dispatch/project.ts';
-import { syncPulls } from '../dispatch/pulls.ts';
+import { notePull, syncPulls } from '../dispatch/pulls.ts';
 import { sumUp } from '../governance/report/sums.ts';
 import { toMicros } from '../model/money.ts';
 import { describeProblem, problemOf } from '../model/problem.ts';
@@ -17,10 +17,16 @@ export interface ReportRequest {
   items: number | null;
 }
 
-/** Reads the open pull requests from the forge, and returns why it could not. */
-export async function syncForReport(project: Project): Promise<string[]> {
+/** Reads the open pull requests from the forge, and the latest closed, which may have been reopened. Returns why it could not. */
+export async function syncForReport(project: Project, days: number | null = null): Promise<string[]> {
   try {
-    await syncPulls(await project.connect());
+    const context = await project.connect();
+    const closed = context.store.spend.latestClosed(context.tracker.key, firstDayOf(days, context.clock()));
+    await syncPulls(context);
+    for (const reading of await context.forge.read(closed.map(({ id }) => id))) {
+      const known = closed.find(({ id }) => id === reading.id);
+      if (known && reading.state !== 'closed') notePull(context, known, reading);
+    }
     return [];
   } catch (error) {
     return [oneLine(describeProblem(problemOf(error)))];
@@ -34,7 +40,7 @@ export async function spendReport(project: Project, request: ReportRequest, stal
   const tracker = await trackerKey(project);
   const at = clock();
   const today = Math.floor(at / DAY);
-  const firstDay = days === null ? 0 : Math.max(0, today - days + 1);
+  const firstDay = firstDayOf(days, at);
   const facts = store.spend.facts({ harness, firstDay, today, items, live: store.runs.live().map(withKeeperProgress) });
 
   const elsewhere = facts.pulls.filter((pull) => pull.state === 'open' && tracker !== null && pull.tracker !== tracker);
@@ -76,6 +82,10 @@ export function allowances({ store, clock, configSource }: Project): { today: Al
   };
   if (!budget) return null;
   return { today: since(startOfUtcDay(clock()), budget.daily_usd), week: since(clock() - 7 * DAY, budget.weekly_usd) };
+}
+
+function firstDayOf(days: number | null, at: Instant): number {
+  return days === null ? 0 : Math.max(0, Math.floor(at / DAY) - days + 1);
 }
 
 /** Why there is none is for a sync to say. */

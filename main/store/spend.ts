@@ -1,3 +1,4 @@
+import type { KnownPull } from '../model/item.ts';
 import type { Harness, Run } from '../model/run.ts';
 import type { SpendFacts } from '../model/spend.ts';
 import { END_DAY } from './migrations.ts';
@@ -77,12 +78,26 @@ const FACTS = `
         SELECT count(*) FROM query CROSS JOIN runs INDEXED BY runs_for_spend
         WHERE ${END_DAY} >= first_day AND runs.harness != query.harness))`;
 
+/** Each costs a request to the forge at every report. */
+const CLOSED_PULLS_READ_AGAIN = 20;
+
+const LATEST_CLOSED = `
+  SELECT rowid FROM pulls INDEXED BY pulls_by_state WHERE tracker = ? AND state = 'closed'
+  ORDER BY rowid DESC LIMIT ${CLOSED_PULLS_READ_AGAIN}`;
+
+const CLOSED_IN_PERIOD = `
+  SELECT data FROM pulls WHERE rowid IN (${LATEST_CLOSED}) AND EXISTS (
+    SELECT 1 FROM runs INDEXED BY runs_by_item
+    WHERE runs.tracker = pulls.tracker AND runs.item = pulls.data ->> 'item' AND runs.data ->> 'pull' = pulls.id
+      AND ${END_DAY} >= ?)`;
+
 const REVISION = `
   SELECT concat_ws(' ',
     (SELECT max(id) FROM runs),
     (SELECT max(ended_at) FROM runs),
     (SELECT group_concat(concat_ws(':', id, cost, unmetered)) FROM runs INDEXED BY runs_by_end WHERE ended_at IS NULL),
-    (SELECT group_concat(rowid) FROM pulls INDEXED BY pulls_by_state WHERE tracker = ? AND state = 'open')
+    (SELECT group_concat(rowid) FROM pulls INDEXED BY pulls_by_state WHERE tracker = ? AND state = 'open'),
+    (SELECT 'closed ' || group_concat(rowid) FROM (${LATEST_CLOSED}))
   ) AS revision`;
 
 /** Reads the runs and pull requests for the report. It has no rows of its own. */
@@ -100,8 +115,13 @@ export class SpendTable extends Table {
     return { cells: part('cells'), pulls: part('pulls'), items: part('items'), counts };
   }
 
+  /** Of the latest pull requests that were last seen closed, those with a run in the period. */
+  latestClosed(tracker: string, firstDay: number): KnownPull[] {
+    return this.db.documents<KnownPull>(CLOSED_IN_PERIOD, tracker, firstDay);
+  }
+
   /** Changes when a run starts, spends or ends, or a pull request's state changes. It reads no history. */
   revision(tracker: string | null): string {
-    return this.db.rows<{ revision: string }>(REVISION, tracker)[0]?.revision ?? '';
+    return this.db.rows<{ revision: string }>(REVISION, tracker, tracker)[0]?.revision ?? '';
   }
 }

@@ -47,6 +47,10 @@ test('real runs are tied to their pull requests, which are synced first or marke
   ]);
   expect(report.byRoute).toMatchObject([{ runner: 'command', mergeRate: 1 / 3 }]);
   expect(report.byItem.filter(({ mergedPrs }) => mergedPrs === 1)).toMatchObject([{ item: first }]);
+
+  github.reopenIssue(rejected.number);
+  github.mergePull(rejected.number);
+  expect(await project.json('report', '--days', '2')).toMatchObject({ mergedPrs: 2, rejectedPrs: 0, stale: false });
 });
 
 test('a run that goes on with no driver shows what its keeper has measured', async () => {

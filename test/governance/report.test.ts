@@ -180,6 +180,14 @@ test('a draft that a retry from scratch replaced is a try that failed, and no me
   ]);
 });
 
+test('only the latest 20 closed pull requests are read again, and only those of the period', async () => {
+  const { store } = (await open()).engine;
+  const closed = (_, at) => ({ item: String(at + 1), state: 'closed', endedAt: at < 23 ? MIDNIGHT - 1 : MIDNIGHT });
+  addHistory(store, Array.from({ length: 25 }, closed));
+  expect(store.spend.latestClosed('local', 0)).toHaveLength(20);
+  expect(store.spend.latestClosed('local', MIDNIGHT / DAY).map(({ id }) => id)).toEqual(['24', '25']);
+});
+
 test('the revision moves with what the report shows, and with nothing else', async () => {
   const { api, engine } = await open();
   const { store } = engine;
@@ -194,6 +202,8 @@ test('the revision moves with what the report shows, and with nothing else', asy
   expect(await moves(() => store.runs.update('r1', () => ({ outcome: 'failed', endedAt: NOW })))).toBe(true);
   addHistory(store, [{ state: 'open' }]);
   expect(await moves(() => store.pulls.put('local', pastPull('1', '1', 'merged')))).toBe(true);
+  addHistory(store, [{ item: '2', state: 'closed' }]);
+  expect(await moves(() => store.pulls.put('local', pastPull('2', '2', 'merged')))).toBe(true);
   expect(await moves(() => api.project.override({ key: 'budget.daily_usd', value: '70' }))).toBe(true);
   expect(await moves(() => store.settings.set('syncedAt', NOW))).toBe(false);
   expect(await moves(() => api.items.add({ title: 'Unrelated' }))).toBe(false);
