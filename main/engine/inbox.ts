@@ -6,7 +6,7 @@ import { revealHidden } from '../model/hidden.ts';
 import type { HoldView, Question } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
 import { type InboxEntry, type InboxKind, needsPerson } from '../model/inbox.ts';
-import type { Harness } from '../model/run.ts';
+import type { Harness, Run } from '../model/run.ts';
 import { normaliseText } from '../model/text.ts';
 import type { Card, NoteKind } from '../model/views.ts';
 import { toCard } from './board.ts';
@@ -38,7 +38,7 @@ export function inboxOf(context: Context): InboxEntry[] {
       card,
       write: null,
       blocks: dependents.get(item)?.map(({ id }) => id) ?? [],
-      spentMicros: run ? store.runs.spendOnItem(tracker.key, item, run.harness).spentMicros : 0,
+      spent: run ? spentOnItemOf(context, run) : { micros: 0, unmeteredRuns: 0 },
     };
   };
 
@@ -79,6 +79,13 @@ export function viewOf(placed: Placed, question: Question): HoldView {
     editedSinceHeld: isEdited(placed),
     seen: nameOf(question, item),
   };
+}
+
+function spentOnItemOf({ store }: Context, { tracker, item, harness, phase, progress }: Run): InboxEntry['spent'] {
+  const { spentMicros, unmeteredRuns } = store.runs.spendOnItem(tracker, item, harness);
+  // The store counts only those that have ended, and finished work may wait here unpublished.
+  const isUncounted = phase !== 'ended' && (progress.unmetered || progress.undercounted);
+  return { micros: spentMicros, unmeteredRuns: unmeteredRuns + Number(isUncounted) };
 }
 
 function sort({ lane, status, openPull }: Placed, card: Card | null): Pick<InboxEntry, 'kind' | 'group'> {

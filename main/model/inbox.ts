@@ -1,5 +1,5 @@
 import type { Cause } from './holds.ts';
-import type { Micros } from './money.ts';
+import type { Tally } from './spend.ts';
 import type { Instant } from './time.ts';
 import type { Card, Lane, RefusedWrite } from './views.ts';
 
@@ -23,7 +23,7 @@ export interface InboxEntry {
   /** The open items that depend on it directly. */
   blocks: string[];
   /** What all of the item's runs have cost, under the harness of its latest. */
-  spentMicros: Micros;
+  spent: Omit<Tally, 'runs'>;
 }
 
 export const INBOX_WORDS: Record<InboxKind, string> = {

@@ -2,7 +2,8 @@ import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query'
 import { useMemo, useState, type ReactNode } from 'react';
 import type { InboxEntry } from '../../main/model/inbox.ts';
 import { formatMoney } from '../../main/model/money.ts';
-import { costOf, type Run } from '../../main/model/run.ts';
+import type { Run } from '../../main/model/run.ts';
+import { describeCost } from '../../main/model/spend-words.ts';
 import { plural } from '../../main/model/text.ts';
 import { formatDuration } from '../../main/model/time.ts';
 import type { Changes, RunView } from '../../main/model/views.ts';
@@ -13,7 +14,6 @@ import { indexPatch } from '../run/patch.ts';
 import { StoryRow } from '../run/story-row.tsx';
 import { ToolRow } from '../run/tool-row.tsx';
 import { Button } from '../ui/button.tsx';
-import { formatCost } from '../ui/format.ts';
 import { Markdown } from '../ui/markdown.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { BOX, Figures, Section } from './sheet.tsx';
@@ -31,14 +31,13 @@ export function RunFigures({ run: { id, progress, caps, route }, entry }: { run:
     <Section title="Spend" aside={route.model ?? route.runner}>
       <Figures
         figures={[
-          {
-            label: 'This issue, in all',
-            value: formatMoney(entry.spentMicros),
-            note: progress.unmetered ? 'and more, unmetered' : undefined,
-          },
+          { label: 'This issue, in all', value: describeCost(entry.spent) },
           {
             label: `Run ${id}`,
-            value: formatCost(costOf(progress)),
+            value: describeCost({
+              micros: progress.costMicros,
+              unmeteredRuns: Number(progress.unmetered || progress.undercounted),
+            }),
             note: progress.unmetered ? undefined : `of ${formatMoney(caps.budgetMicros)}`,
           },
           { label: 'Steps', value: String(progress.steps), note: `of ${caps.steps}` },

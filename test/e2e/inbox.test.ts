@@ -1,4 +1,5 @@
 import { describe, test } from 'vitest';
+import { addHistory } from '../support/history.ts';
 import { edit, result, session, step, SUCCEED, tool } from '../support/script.ts';
 import { liveProject, openConsole } from './fixtures.ts';
 import { expect, expectAccessible, lacksWindow } from './window.ts';
@@ -40,8 +41,9 @@ describe.skipIf(lacksWindow())('the inbox', () => {
   });
 
   test('a failure is retried, and work with no checks is merged only by name', async () => {
-    const { project, api, add } = await liveProject({ config: { agent: { max_budget_usd: 1 } } });
+    const { project, api, engine, add } = await liveProject({ config: { agent: { max_budget_usd: 1 } } });
     const id = await add('Costly', 'ready');
+    addHistory(engine.store, [{ item: id, cost: 0, unmetered: true, outcome: 'killed', caps: { budgetMicros: 1 } }]);
     const failing = tool('Bash', { command: 'npm test' }, 'expected a receipt', true);
     project.script(id, [session(), edit(), failing, step(1.5), { hang: true }], SUCCEED);
     const { page, card, button } = await openConsole(project);
@@ -50,6 +52,7 @@ describe.skipIf(lacksWindow())('the inbox', () => {
     await expect(card(id, 'Needs help')).toBeVisible();
     await page.keyboard.press('2');
     await expect(evidence).toContainText('expected a receipt');
+    await expect(evidence.getByRole('definition').first()).toHaveText('at least $1.50');
     await expect(button('Continue')).toBeEnabled();
     await expectAccessible(page);
     await page.keyboard.press('r');
