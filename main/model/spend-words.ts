@@ -26,7 +26,7 @@ export const OUTCOME_WORDS: Record<SpendOutcome, string> = {
   no_changes: 'No changes',
   refused: 'Refused run',
   unpublished: 'No pull request',
-  running: 'Still running',
+  running: 'Not ended',
 };
 
 const NONE = '–';

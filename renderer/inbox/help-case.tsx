@@ -37,6 +37,7 @@ const ADVICE: Partial<Record<InboxKind, string>> = {
 export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
   const { kind, summary, card } = entry;
   const query = useRun(entry);
+  const [state, ...cause] = plainText(summary).split(' · ');
   return (
     <>
       <Sheet
@@ -50,8 +51,8 @@ export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
           )
         }
       >
-        <Notice {...statusOf(kind)} word={`${statusOf(kind).word}.`}>
-          {plainText(summary)}
+        <Notice {...statusOf(kind)} word={cause.length > 0 ? `${state}:` : `${state}.`}>
+          {cause.join(' · ')}
         </Notice>
         {card?.run && (
           <Loaded query={query} what="the run">

@@ -52,6 +52,7 @@ describe.skipIf(lacksWindow())('the inbox', () => {
     await expect(card(id, 'Needs help')).toBeVisible();
     await page.keyboard.press('2');
     await expect(evidence).toContainText('expected a receipt');
+    await expect(evidence.getByRole('alert')).toHaveText('Failed: cost cap reached');
     await expect(evidence.getByRole('definition').first()).toHaveText('at least $1.50');
     await expect(button('Continue')).toBeEnabled();
     await expectAccessible(page);

@@ -78,7 +78,7 @@ describe.skipIf(lacksWindow())('the Spend screen', () => {
 
     await add('Work', 'ready');
     await expect(region(page, 'Limits')).toContainText('$40.00 left of $50.00Spent $2.00Reserved $8.00');
-    await expect(region(page, 'By outcome')).toContainText(/Still running.*\$2\.00/);
+    await expect(region(page, 'By outcome')).toContainText(/Not ended.*\$2\.00/);
     project.open('spent');
     await expect(region(page, 'By outcome')).toContainText('Open pull request');
     await api.pulls.close({ id: (await api.pulls.list())[0].id });
