@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { variableName } from '../config/keys.ts';
 import { HOW_TO_GO_LIVE } from '../dispatch/agent-plan.ts';
 import { openEngine } from '../engine/engine.ts';
 import { locateProject } from '../git/locate.ts';
@@ -33,9 +32,11 @@ export async function serve(command: Command, options: ServeOptions): Promise<vo
   refuseInsideRun(process.env);
   if (options.rotateSecret) return rotateSecret(command);
   const { pollInterval } = options;
-  const env = { ...process.env };
-  if (pollInterval !== undefined) env[variableName('tracker.poll_seconds')] = String(pollInterval || NEVER_SECONDS);
-  const engine = await openEngine({ dir: projectDir(command), env });
+  const engine = await openEngine({ dir: projectDir(command), env: process.env });
+  if (pollInterval !== undefined) {
+    const flag = { name: '--poll-interval', given: pollInterval, value: pollInterval || NEVER_SECONDS };
+    engine.configSource.pin('tracker.poll_seconds', flag);
+  }
   await inEngine(engine, terminalFor(command), (shell) => serveUntilInterrupted(shell, options));
 }
 

@@ -8,7 +8,15 @@ import { readTextFile } from './text-file.ts';
 
 const CONFIG_FILE = 'signalbox.toml';
 
-export type Layer = 'default' | 'file' | 'override' | 'environment';
+export type Layer = 'default' | 'file' | 'override' | 'environment' | 'flag';
+
+/** A flag of this process that sets a key. */
+export interface Flag {
+  name: string;
+  /** As it was given, which may differ from the value that stands for it in the config. */
+  given: unknown;
+  value: unknown;
+}
 
 export interface Layered {
   config: Config;
@@ -21,6 +29,7 @@ export class ConfigSource {
   readonly path: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #overrides: () => Record<string, unknown>;
+  readonly #flags = new Map<string, Flag>();
   #source: string | null = null;
   #lastGood: Layered | null = null;
 
@@ -28,6 +37,16 @@ export class ConfigSource {
     this.path = join(root, CONFIG_FILE);
     this.#env = env;
     this.#overrides = overrides;
+  }
+
+  /** From now on the flag outranks every other layer. */
+  pin(key: string, flag: Flag): void {
+    this.#flags.set(key, flag);
+    this.#source = null;
+  }
+
+  flagOf(key: string): Flag | undefined {
+    return this.#flags.get(key);
   }
 
   /** The values in force: after a broken edit, the last good ones. Throws if there never were any. */
@@ -63,6 +82,7 @@ export class ConfigSource {
         ['file', parseConfigFile(this.path, text)],
         ['override', new Map(Object.entries(overrides))],
         ['environment', variables(this.#env)],
+        ['flag', new Map([...this.#flags].map(([key, { value }]) => [key, value]))],
       ]);
       this.#source = source;
     }

@@ -32,6 +32,8 @@ export function settingsView(project: Project, effective: Effective[]): Settings
     const common = { key, hasEffect, override: show(overrides[key]), route: routeIn(key, value) };
     if (key === 'parallel.max_workers' && workers !== null)
       return { ...common, text: show(workers), layer: 'flag', pinnedBy: '--workers' };
+    const flag = project.configSource.flagOf(key);
+    if (flag) return { ...common, text: show(flag.given), layer: 'flag', pinnedBy: flag.name };
     return { ...common, text: show(value), layer, pinnedBy: layer === 'environment' ? variableName(key) : null };
   });
   return { settings, runners: RUNNERS.map(({ name }) => name) };

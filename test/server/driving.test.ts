@@ -15,6 +15,9 @@ test('it serves while it waits its turn, then drives, and leaves its agent runni
   await until(() => expect(server.output.stderr).toContain('Waiting to take over from run --loop'));
   const { api, closed } = await connect(server, server.bearer);
   expect((await api.fleet.overview()).otherDriver).toMatchObject({ pid: loop.child.pid });
+  expect((await api.spend.settings()).settings).toContainEqual(
+    expect.objectContaining({ key: 'tracker.poll_seconds', text: '0', layer: 'flag', pinnedBy: '--poll-interval' }),
+  );
 
   await loop.kill('SIGTERM');
   const { id } = await api.items.add({ title: 'From the web', ready: true });
