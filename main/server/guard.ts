@@ -23,7 +23,8 @@ export class Guard {
   }
 
   /** For every request, the health check too. */
-  checkSource({ headers: { host = '', origin, 'content-length': length } }: IncomingMessage): Denial | null {
+  checkSource({ headers }: IncomingMessage): Denial | null {
+    const { host = '', origin, 'content-length': length, 'transfer-encoding': encoding } = headers;
     const asked = URL.parse(`http://${host}`);
     if (asked === null || !isOwnName(this.#address, asked.hostname)) {
       return {
@@ -37,6 +38,13 @@ export class Guard {
         status: 403,
         message: `The Origin ${JSON.stringify(origin)} is not this console's own page.`,
         fix: 'Behind a proxy, give its address as --public-url.',
+      };
+    }
+    if (encoding !== undefined) {
+      return {
+        status: 413,
+        message: 'A body that does not state its length may be over the limit of 5 MB.',
+        fix: 'Send it with Content-Length.',
       };
     }
     return Number(length) > MAX_REQUEST_BYTES ? { status: 413, ...TOO_LARGE } : null;

@@ -24,7 +24,10 @@ export async function serveConsole(
   wanted: Omit<Address, 'bound'>,
 ): Promise<WebConsole> {
   secret.get();
-  const server = createServer();
+  // An offer of any other protocol, such as h2c, is declined by answering the request as it is.
+  const server = createServer({
+    shouldUpgradeCallback: ({ headers }) => headers.upgrade?.toLowerCase() === 'websocket',
+  });
   const { address: bound, port } = await listen(server, wanted);
   const address = { ...wanted, bound, port };
   const guard = new Guard(address, secret);

@@ -95,8 +95,21 @@ describe('a running server', () => {
       status: 413,
       body: expect.stringContaining('5 MB'),
     });
-    expect((await post({})).status).toBe(401);
-    expect((await post(server.bearer)).status).toBe(404);
+    const small = { 'content-length': 2 };
+    expect((await post(small)).status).toBe(401);
+    expect((await post({ ...server.bearer, ...small })).status).toBe(404);
+    const chunked = { 'transfer-encoding': 'chunked', connection: 'keep-alive' };
+    expect(await ask(server, '/healthz', chunked, { unfinished: 'x' })).toMatchObject({
+      status: 413,
+      headers: { connection: 'close' },
+    });
+  });
+
+  test('answers a request that offers h2c as a plain one', async () => {
+    const h2c = { connection: 'Upgrade, HTTP2-Settings', upgrade: 'h2c', 'http2-settings': '' };
+    expect((await ask(server, '/healthz', h2c)).status).toBe(200);
+    expect((await ask(server, '/', h2c)).status).toBe(401);
+    expect((await ask(server, '/', { ...h2c, ...server.bearer })).body).toContain('<div id="root">');
   });
 
   test('closes a socket as soon as its message is over 5 MB, and outlives one that makes no sense', async () => {
