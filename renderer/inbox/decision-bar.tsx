@@ -61,7 +61,7 @@ export function DecisionBar({ kind, decisions, version, changed, onDecide, child
   useCommands(Object.fromEntries(offered.map(({ command, run }) => [command, run || rearm])), 2);
 
   return (
-    <div ref={keepClearOfToasts} role="group" aria-label="Decision" className="shrink-0 border-t bg-inset">
+    <fieldset ref={keepClearOfToasts} aria-label="Decision" className="min-w-0 shrink-0 border-t bg-inset">
       {noted && change && (
         <Notice
           tone="attention"
@@ -97,7 +97,7 @@ export function DecisionBar({ kind, decisions, version, changed, onDecide, child
           </Button>
         ))}
       </div>
-    </div>
+    </fieldset>
   );
 }
 
