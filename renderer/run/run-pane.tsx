@@ -118,7 +118,7 @@ function RunTabs({ run, tab }: { run: RunView; tab: RunTab }): ReactNode {
             </>
           )}
         </span>
-        <span className="pr-1 text-subtle tabular-nums">
+        <span className="truncate pr-1 text-subtle tabular-nums">
           {attemptCount(progress) > 0 && `Attempt ${attemptCount(progress)} · `}
           {formatCompact(input + cacheRead + cacheWrite)} tokens in · {formatCompact(output)} out
         </span>
