@@ -20,12 +20,13 @@ export const OUTCOME_WORDS: Record<SpendOutcome, string> = {
   merged: 'Merged pull request',
   open: 'Open pull request',
   rejected: 'Rejected pull request',
+  replaced: 'Replaced by a retry',
   failed: 'Failed run',
   killed: 'Killed run',
   no_changes: 'No changes',
   refused: 'Refused run',
   unpublished: 'No pull request',
-  running: 'Still running',
+  running: 'Not ended',
 };
 
 const NONE = '–';

@@ -37,6 +37,7 @@ const ADVICE: Partial<Record<InboxKind, string>> = {
 export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
   const { kind, summary, card } = entry;
   const query = useRun(entry);
+  const [state, ...cause] = plainText(summary).split(' · ');
   return (
     <>
       <Sheet
@@ -50,8 +51,8 @@ export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
           )
         }
       >
-        <Notice {...statusOf(kind)} word={`${statusOf(kind).word}.`}>
-          {plainText(summary)}
+        <Notice {...statusOf(kind)} word={cause.length > 0 ? `${state}:` : `${state}.`}>
+          {cause.join(' · ')}
         </Notice>
         {card?.run && (
           <Loaded query={query} what="the run">
@@ -59,7 +60,13 @@ export function HelpCase({ entry, onDecide }: CaseProps): ReactNode {
           </Loaded>
         )}
       </Sheet>
-      <DecisionBar decisions={decisionsFor(entry, useItemActions())} onDecide={onDecide}>
+      <DecisionBar
+        kind={entry.kind}
+        decisions={decisionsFor(entry, useItemActions())}
+        version={card?.run?.id}
+        changed="It has been run again. What is shown now is the new run."
+        onDecide={onDecide}
+      >
         {ADVICE[kind] ?? 'Retry starts from scratch. Dismiss sends the issue to Backlog.'}
       </DecisionBar>
     </>
@@ -153,6 +160,7 @@ export function WriteCase({
         </Section>
       </Sheet>
       <DecisionBar
+        kind={entry.kind}
         decisions={[
           { command: 'unmark', label: 'Drop the write', icon: Trash, run: () => resolveWrite(id, 'drop') },
           { command: 'retry', label: 'Send it again', icon: RotateCcw, run: () => resolveWrite(id, 'retry') },

@@ -2,17 +2,18 @@ import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query'
 import { useMemo, useState, type ReactNode } from 'react';
 import type { InboxEntry } from '../../main/model/inbox.ts';
 import { formatMoney } from '../../main/model/money.ts';
-import { costOf, type Run } from '../../main/model/run.ts';
+import type { Run } from '../../main/model/run.ts';
+import { describeCost } from '../../main/model/spend-words.ts';
 import { plural } from '../../main/model/text.ts';
 import { formatDuration } from '../../main/model/time.ts';
 import type { Changes, RunView } from '../../main/model/views.ts';
 import { api, queries } from '../api/client.ts';
-import { ChangedFileView, SHORT_DIFF, splitPatch } from '../run/changes.tsx';
+import { ChangedFileView, SHORT_DIFF } from '../run/changes.tsx';
 import { DiffStat } from '../run/file-diff.tsx';
+import { indexPatch } from '../run/patch.ts';
 import { StoryRow } from '../run/story-row.tsx';
 import { ToolRow } from '../run/tool-row.tsx';
 import { Button } from '../ui/button.tsx';
-import { formatCost } from '../ui/format.ts';
 import { Markdown } from '../ui/markdown.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { BOX, Figures, Section } from './sheet.tsx';
@@ -30,14 +31,13 @@ export function RunFigures({ run: { id, progress, caps, route }, entry }: { run:
     <Section title="Spend" aside={route.model ?? route.runner}>
       <Figures
         figures={[
-          {
-            label: 'This issue, in all',
-            value: formatMoney(entry.spentMicros),
-            note: progress.unmetered ? 'and more, unmetered' : undefined,
-          },
+          { label: 'This issue, in all', value: describeCost(entry.spent) },
           {
             label: `Run ${id}`,
-            value: formatCost(costOf(progress)),
+            value: describeCost({
+              micros: progress.costMicros,
+              unmeteredRuns: Number(progress.unmetered || progress.undercounted),
+            }),
             note: progress.unmetered ? undefined : `of ${formatMoney(caps.budgetMicros)}`,
           },
           { label: 'Steps', value: String(progress.steps), note: `of ${caps.steps}` },
@@ -104,7 +104,7 @@ export function ChangesEvidence({ query }: { query: UseQueryResult<Changes> }): 
 }
 
 function ChangedFiles({ files, patch, truncated }: Changes): ReactNode {
-  const patches = useMemo(() => splitPatch(patch), [patch]);
+  const patchOf = useMemo(() => indexPatch(patch), [patch]);
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [count, setCount] = useState(FILES_AT_ONCE);
   const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
@@ -121,7 +121,7 @@ function ChangedFiles({ files, patch, truncated }: Changes): ReactNode {
       {files.slice(0, count).map((file, index) => {
         const open = opened.get(file.path) ?? file.added + file.removed <= SHORT_DIFF;
         const toggle = (): void => setOpened(new Map(opened).set(file.path, !open));
-        return <ChangedFileView key={index} file={file} patch={patches[index]} open={open} onToggle={toggle} />;
+        return <ChangedFileView key={index} file={file} patch={patchOf(file.path)} open={open} onToggle={toggle} />;
       })}
       {files.length > count && (
         <Button onClick={() => setCount(count + FILES_AT_ONCE)}>
