@@ -84,7 +84,7 @@ test('a config that was never good has no values', () => {
 
 test('reserved keys are accepted, and told from those with an effect', () => {
   const { config, layers } = sourceOf('review.max_rounds = 1\nlogging = { dir = "x", retention_days = 1 }').layered();
-  expect([...layers.keys()].filter(isReserved)).toEqual(['review.max_rounds', 'logging.retention_days']);
+  expect([...layers.keys()].filter(isReserved)).toEqual(['review.max_rounds']);
   expect(() => refuseMissingProtections(config)).not.toThrow();
 });
 

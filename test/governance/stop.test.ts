@@ -104,7 +104,7 @@ describe('stop', () => {
       writeFileSync(join(project.stateDir, name), 'not a database, '.repeat(500));
     expect(await project.cli('stop')).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining('Cannot open the store'),
+      stderr: expect.stringContaining('is damaged'),
     });
     expect(pids.filter(isRunning)).toEqual([]);
   });
