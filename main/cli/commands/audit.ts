@@ -1,6 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { AuditFilter } from '../../engine/audit-log.ts';
 import { writeNewFile } from '../../engine/new-file.ts';
@@ -56,6 +57,8 @@ export function addAuditCommands(program: Command): void {
 }
 
 async function verify({ api, terminal }: Shell, options: AnchorOptions): Promise<ExitCode> {
+  // Each row is garbage at once, yet over a long log V8 would grow its young generation to 64 MB.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const verification = await api.audit.verify(options);
   const { flaw, rows, head, anchors, notes } = verification;
   const anchored = anchors?.upTo
