@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fillLog, recompute, tamper } from '../support/audit.ts';
@@ -147,15 +147,18 @@ describe('anchors', () => {
 
     const before = readFileSync(anchors, 'utf8');
     expect((await project.cli('audit', 'anchor')).code).toBe(1);
-    expect(await api.audit.anchor({ anchors: join(project.dir, 'other') })).toHaveProperty('flaw');
     expect(readFileSync(anchors, 'utf8')).toBe(before);
-    expect(existsSync(join(project.dir, 'other'))).toBe(false);
+    // A second clone needs a file of its own, so a new file can be begun. That does not quiet the first.
+    expect(await api.audit.anchor({ anchors: join(project.dir, 'other') })).toMatchObject({ id: '12' });
+    expect(await badRow()).toBe('9');
 
     rmSync(anchors);
     expect(await badRow()).toBeUndefined();
     project.write({ 'committed.txt': before });
     const { code, stdout } = await project.cli('audit', 'verify', '--anchors', 'committed.txt', '--json');
     expect([code, JSON.parse(stdout).flaw.row]).toEqual([1, '9']);
+    expect((await project.cli('audit', 'anchor', '--anchors', 'committed.txt')).code).toBe(1);
+    expect(readFileSync(join(project.root, 'committed.txt'), 'utf8')).toBe(before);
   });
 
   test('are read and added to as an editor saved them', async () => {
