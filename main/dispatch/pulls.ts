@@ -10,10 +10,11 @@ import type { Context } from './project.ts';
 /** How long a forge may go on with a merge whose request has failed. */
 const LATE_MERGE_MS = MINUTE;
 
-/** Notices merges, closes, reopenings and drafts marked ready, wherever they were made. */
-export async function syncPulls(context: Context): Promise<void> {
+/** Notices merges, closes, reopenings and drafts marked ready, wherever they were made. Those in `more` are read too. */
+export async function syncPulls(context: Context, more: KnownPull[] = []): Promise<void> {
   const { store, tracker } = context;
-  await refreshPulls(context, [...store.pulls.open(tracker.key), ...store.pulls.mayReopen(tracker.key)]);
+  const pulls = [...store.pulls.open(tracker.key), ...store.pulls.mayReopen(tracker.key), ...more];
+  await refreshPulls(context, [...new Map(pulls.map((pull) => [pull.id, pull])).values()]);
 }
 
 export async function refreshPull(context: Context, id: string): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Project } from '../dispatch/project.ts';
-import { notePull, syncPulls } from '../dispatch/pulls.ts';
+import { syncPulls } from '../dispatch/pulls.ts';
 import { sumUp } from '../governance/report/sums.ts';
 import { toMicros } from '../model/money.ts';
 import { describeProblem, problemOf } from '../model/problem.ts';
@@ -22,11 +22,7 @@ export async function syncForReport(project: Project, days: number | null = null
   try {
     const context = await project.connect();
     const closed = context.store.spend.latestClosed(context.tracker.key, firstDayOf(days, context.clock()));
-    await syncPulls(context);
-    for (const reading of await context.forge.read(closed.map(({ id }) => id))) {
-      const known = closed.find(({ id }) => id === reading.id);
-      if (known && reading.state !== 'closed') notePull(context, known, reading);
-    }
+    await syncPulls(context, closed);
     return [];
   } catch (error) {
     return [oneLine(describeProblem(problemOf(error)))];

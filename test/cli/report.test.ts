@@ -50,7 +50,11 @@ test('real runs are tied to their pull requests, which are synced first or marke
 
   github.reopenIssue(rejected.number);
   github.mergePull(rejected.number);
+  const before = github.requests.length;
   expect(await project.json('report', '--days', '2')).toMatchObject({ mergedPrs: 2, rejectedPrs: 0, stale: false });
+  expect(github.requests.slice(before).filter(({ path }) => path.endsWith(`/pulls/${rejected.number}`))).toHaveLength(
+    1,
+  );
 });
 
 test('a run that goes on with no driver shows what its keeper has measured', async () => {
