@@ -97,11 +97,16 @@ export class Client {
     this.#token = null;
   }
 
+  async #findToken(): Promise<Token> {
+    const token = await findToken(this.site.hostname, this.#options.env);
+    this.#options.onToken?.(token.value);
+    return token;
+  }
+
   async #send(call: Call, quota: Quota = 'rest'): Promise<Reply> {
     try {
-      this.#token ??= findToken(this.site.hostname, this.#options.env);
+      this.#token ??= this.#findToken();
       const token = await this.#token;
-      this.#options.onToken?.(token.value);
       // A request refused over a limit was not carried out, so even a POST can be sent again.
       for (let tries = 0; tries < RATE_LIMITED_TRIES; tries++) {
         await this.#limits.pass(quota);
