@@ -1,6 +1,6 @@
 import { formatId } from '../model/ids.ts';
 import { formatMoney, toUsd } from '../model/money.ts';
-import { attemptCount, costOf, isWithheld, type Run } from '../model/run.ts';
+import { attemptCount, costOf, isCostIncomplete, isWithheld, type Run } from '../model/run.ts';
 import { plural } from '../model/text.ts';
 import { EXIT, type ExitCode } from './command.ts';
 import { indent } from './terminal.ts';
@@ -16,7 +16,7 @@ export function runJson(run: Run): Record<string, unknown> {
     outcome,
     reason: reason ?? (isWithheld(run) ? 'possible_secret' : run.publishFailure && 'publish_failed'),
     costUsd: cost === null ? null : toUsd(cost),
-    costIsComplete: cost !== null && !progress.undercounted,
+    costIsComplete: !isCostIncomplete(progress),
     steps: progress.steps,
     attempts: attemptCount(progress),
     branch: workspace.branch,

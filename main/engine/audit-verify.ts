@@ -4,7 +4,7 @@ import { formatUtc } from '../model/audit-words.ts';
 import type { Actor, AuditFlaw, Verification } from '../model/audit.ts';
 import { Refusal } from '../model/problem.ts';
 import { plural } from '../model/text.ts';
-import { type ChainReport, checkChain, type Witness } from '../store/audit-chain.ts';
+import { type ChainReport, checkChain, headWitness, type Witness } from '../store/audit-chain.ts';
 import { headFile, readHead } from '../store/audit-head.ts';
 import { storeFile } from '../store/connection.ts';
 
@@ -69,9 +69,8 @@ async function inspect(
   { store }: Project,
   anchors: Witness[],
 ): Promise<Omit<ChainReport, 'flaw'> & { flaw: AuditFlaw | null; unwitnessed: number }> {
-  const head = readHead(store.dir);
-  const witnesses = head ? [...anchors, { ...head, name: 'the outside head' }] : anchors;
-  const report = await checkChain(storeFile(store.dir), witnesses);
+  const head = headWitness(store.dir);
+  const report = await checkChain(storeFile(store.dir), head ? [...anchors, head] : anchors);
   const { last, flaw } = report;
   if (flaw) {
     const fix = anchors.some(({ name }) => flaw.message.includes(name))

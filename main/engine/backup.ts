@@ -1,8 +1,7 @@
 import type { Project } from '../dispatch/project.ts';
 import type { Actor } from '../model/audit.ts';
 import { problemOf } from '../model/problem.ts';
-import { checkChain } from '../store/audit-chain.ts';
-import { readHead } from '../store/audit-head.ts';
+import { checkChain, headWitness } from '../store/audit-chain.ts';
 import { storeFile } from '../store/connection.ts';
 import { DamagedStore, isDamage } from '../store/faults.ts';
 import { copyDatabase } from '../store/files.ts';
@@ -16,14 +15,14 @@ export interface BackedUp {
 export async function backUp({ store, record }: Project, actor: Actor, destination: Destination): Promise<BackedUp> {
   const warnings: string[] = [];
   const source = storeFile(store.dir);
-  const head = readHead(store.dir);
+  const head = headWitness(store.dir);
   const path = await writeNewFile(store.dir, destination, async (draft) => {
     try {
       copyDatabase(source, draft);
     } catch (cause) {
       throw isDamage(cause) ? new DamagedStore(source, problemOf(cause).message, { cause }) : cause;
     }
-    const { flaw } = await checkChain(draft, head ? [{ ...head, name: 'the outside head' }] : []);
+    const { flaw } = await checkChain(draft, head ? [head] : []);
     if (flaw) warnings.push(`Its audit log fails verification. ${flaw.message}`);
   });
   try {

@@ -6,7 +6,7 @@ import { revealHidden } from '../model/hidden.ts';
 import type { HoldView, Question } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
 import { type InboxEntry, type InboxKind, needsPerson } from '../model/inbox.ts';
-import type { Harness, Run } from '../model/run.ts';
+import { type Harness, isCostIncomplete, type Run } from '../model/run.ts';
 import { normaliseText } from '../model/text.ts';
 import type { Card, NoteKind } from '../model/views.ts';
 import { toCard } from './board.ts';
@@ -84,7 +84,7 @@ export function viewOf(placed: Placed, question: Question): HoldView {
 function spentOnItemOf({ store }: Context, { tracker, item, harness, phase, progress }: Run): InboxEntry['spent'] {
   const { spentMicros, unmeteredRuns } = store.runs.spendOnItem(tracker, item, harness);
   // The store counts only those that have ended, and finished work may wait here unpublished.
-  const isUncounted = phase !== 'ended' && (progress.unmetered || progress.undercounted);
+  const isUncounted = phase !== 'ended' && isCostIncomplete(progress);
   return { micros: spentMicros, unmeteredRuns: unmeteredRuns + Number(isUncounted) };
 }
 

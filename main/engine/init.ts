@@ -50,8 +50,9 @@ export async function initProject(
     const harness = store.transaction(() => {
       if (options.live !== undefined) store.settings.set('harness', options.live ? 'live' : 'replay');
       store.settings.increment('syncWanted');
-      project.record(actor, 'project.initialised', { tracker: tracker.key, harness: harnessInForce(store, pinned) });
-      return harnessInForce(store, pinned);
+      const inForce = harnessInForce(store, pinned);
+      project.record(actor, 'project.initialised', { tracker: tracker.key, harness: inForce });
+      return inForce;
     });
     const approvalChoice = forge.hasAccounts && config.merge.console_approval === undefined ? APPROVAL_CHOICE : null;
     return { config: configSource.path, created, tracker: tracker.key, labelsCreated, harness, approvalChoice };

@@ -22,10 +22,9 @@ const WRITTEN_SECRETS = [
 export function settingsView(project: Project, effective: Effective[]): SettingsView {
   const overrides = project.store.settings.get('overrides') ?? {};
   const { workers } = drivingTerms(project);
-  const withoutKnown = (text: string): string => project.secrets.redact(text);
   const show = (value: unknown): string | null => {
     if (value === null || value === undefined) return null;
-    const text = withoutKnown(typeof value === 'string' ? value : asToml(value));
+    const text = project.secrets.redact(typeof value === 'string' ? value : asToml(value));
     return WRITTEN_SECRETS.reduce((rest, pattern) => rest.replace(pattern, `$1${REDACTED}`), text);
   };
   const settings = effective.map(({ key, value, layer, hasEffect }): SettingView => {

@@ -111,7 +111,7 @@ function isInNestedRepository(root: string, path: string): boolean {
 async function filledSubmodules(checkout: Git): Promise<string[]> {
   return (await checkout.fields(['ls-files', '-z', '--stage']))
     .filter((entry) => entry.startsWith('160000 '))
-    .map((entry) => entry.slice(entry.indexOf('	') + 1))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1))
     .filter((path) => {
       const folder = join(checkout.cwd, path);
       return lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length > 0;

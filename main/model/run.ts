@@ -205,6 +205,11 @@ export function costOf({ costMicros, unmetered }: Progress): Micros | null {
   return unmetered ? null : costMicros;
 }
 
+/** Whether the run may have cost more than `costMicros`. */
+export function isCostIncomplete({ unmetered, undercounted }: Progress): boolean {
+  return unmetered || undercounted;
+}
+
 export function attemptCount({ attempts }: Progress): number {
   return attempts.filter((attempt) => attempt.counted).length;
 }

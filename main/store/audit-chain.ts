@@ -3,7 +3,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import type { AuditRow, Link } from '../model/audit.ts';
 import { hasCode, problemOf } from '../model/problem.ts';
-import { GENESIS } from './audit-head.ts';
+import { GENESIS, readHead } from './audit-head.ts';
 import { isDamage } from './faults.ts';
 
 export const AUDIT_COLUMNS = 'id, at, actor, event, policy, payload, prev_hash AS prevHash, hash';
@@ -13,6 +13,12 @@ const ROWS_PER_BREATH = 500;
 export interface Witness extends Link {
   /** Such as "the outside head". */
   name: string;
+}
+
+/** Null where there is no outside head. */
+export function headWitness(stateDir: string): Witness | null {
+  const head = readHead(stateDir);
+  return head && { ...head, name: 'the outside head' };
 }
 
 export interface ChainReport {

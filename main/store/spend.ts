@@ -1,5 +1,5 @@
 import type { KnownPull } from '../model/item.ts';
-import type { Harness, Run } from '../model/run.ts';
+import { type Harness, isCostIncomplete, type Run } from '../model/run.ts';
 import type { SpendFacts } from '../model/spend.ts';
 import { END_DAY } from './migrations.ts';
 import { Table } from './table.ts';
@@ -103,9 +103,9 @@ const REVISION = `
 /** Reads the runs and pull requests for the report. It has no rows of its own. */
 export class SpendTable extends Table {
   facts({ harness, firstDay, today, items, live }: SpendQuery): SpendFacts {
-    const measured = live.map(({ id, progress: { costMicros, unmetered, undercounted } }) => [
+    const measured = live.map(({ id, progress }) => [
       id,
-      { cost: costMicros, unmetered: unmetered || undercounted },
+      { cost: progress.costMicros, unmetered: isCostIncomplete(progress) },
     ]);
     const values = [harness, firstDay, today, JSON.stringify(Object.fromEntries(measured)), items ?? -1];
     const rows = this.db.rows<{ part: string; data: string }>(FACTS, ...values);

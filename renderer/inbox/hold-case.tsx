@@ -9,7 +9,7 @@ import { navigate } from '../shell/route.ts';
 import { Button } from '../ui/button.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { HiddenMark, Revealed } from '../ui/revealed.tsx';
+import { MarkedText, Revealed } from '../ui/revealed.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { DecisionBar } from './decision-bar.tsx';
 import { EstimateEvidence } from './estimate.tsx';
@@ -162,7 +162,7 @@ function RawText({ parts }: { parts: HoldView['rawText'] }): ReactNode {
       }
     >
       <pre className={`${BOX} px-3.5 py-2.5 text-sm wrap-anywhere whitespace-pre-wrap`}>
-        {parts.map((part, index) => (part.hidden ? <HiddenMark key={index}>{part.text}</HiddenMark> : part.text))}
+        <MarkedText parts={parts} />
       </pre>
     </Section>
   );

@@ -2,7 +2,7 @@ import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query'
 import { useMemo, useState, type ReactNode } from 'react';
 import type { InboxEntry } from '../../main/model/inbox.ts';
 import { formatMoney } from '../../main/model/money.ts';
-import type { Run } from '../../main/model/run.ts';
+import { isCostIncomplete, type Run } from '../../main/model/run.ts';
 import { describeCost } from '../../main/model/spend-words.ts';
 import { plural } from '../../main/model/text.ts';
 import { formatDuration } from '../../main/model/time.ts';
@@ -36,7 +36,7 @@ export function RunFigures({ run: { id, progress, caps, route }, entry }: { run:
             label: `Run ${id}`,
             value: describeCost({
               micros: progress.costMicros,
-              unmeteredRuns: Number(progress.unmetered || progress.undercounted),
+              unmeteredRuns: Number(isCostIncomplete(progress)),
             }),
             note: progress.unmetered ? undefined : `of ${formatMoney(caps.budgetMicros)}`,
           },

@@ -18,18 +18,16 @@ interface OutputProps {
 
 /** A program's output. */
 export function Output({ text, failed = false, exact = false, className }: OutputProps): ReactNode {
-  const plain = plainText(text).trimEnd();
   return (
     <Scroller className={classes('bg-canvas px-3.5 py-2', className)}>
       <pre className="text-sm wrap-anywhere whitespace-pre-wrap text-muted *:even:text-failed">
-        {exact ? (
-          <Revealed text={text} />
-        ) : failed ? (
-          plain.split(COMPLAINT).map((part, index) => <span key={index}>{part}</span>)
-        ) : (
-          plain
-        )}
+        {exact ? <Revealed text={text} /> : plainOutput(text, failed)}
       </pre>
     </Scroller>
   );
+}
+
+function plainOutput(text: string, failed: boolean): ReactNode {
+  const plain = plainText(text).trimEnd();
+  return failed ? plain.split(COMPLAINT).map((part, index) => <span key={index}>{part}</span>) : plain;
 }
