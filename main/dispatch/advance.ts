@@ -62,8 +62,9 @@ export async function advanceRun(project: Project, keepers: Keepers, run: Run, p
       return prepareRun(await project.connect(), run, phases.plan);
     case 'running': {
       const { state, ending } = keepers.tend(new RunFolder(run.folder));
+      if (!ending) return;
       importState(project, run, state);
-      return ending ? concludeRun(project, store.runs.get(run.id) ?? run, ending, phases.conclude) : undefined;
+      return concludeRun(project, store.runs.get(run.id) ?? run, ending, phases.conclude);
     }
     case 'publishing':
       // Publishing runs the repository's hooks, so it waits out a stop too.

@@ -1,4 +1,3 @@
-import { existsSync, type FSWatcher, watch } from 'node:fs';
 import { configOrDefault } from '../dispatch/end.ts';
 import type { Project } from '../dispatch/project.ts';
 import { retryPublishing } from '../dispatch/publish.ts';
@@ -6,6 +5,7 @@ import type { TickReport } from '../epics/tick.ts';
 import { type Problem, problemOf, Refusal } from '../model/problem.ts';
 import { SECOND } from '../model/time.ts';
 import { hasStore } from '../store/connection.ts';
+import { FolderWatch } from './folder-watch.ts';
 import { type DriverLock, tryLock } from './lock.ts';
 import { keepMissedStop } from './moved.ts';
 import { Tasks } from './tasks.ts';
@@ -20,8 +20,6 @@ const LOCK_RETRY_MS = 200;
 /** Ticks come from changes. These catch what makes none: a keeper's death, a back-off that has run out. */
 const BUSY_BEAT_MS = SECOND;
 const IDLE_BEAT_MS = 5 * SECOND;
-/** Keepers report up to ten times a second each. One tick takes in all that came in this time. */
-const KEEPER_BATCH_MS = 50;
 
 /** Waits for the driver lock, then ticks whenever anything changes. */
 export class Driver {
@@ -29,7 +27,7 @@ export class Driver {
   readonly #options: DriveOptions;
   readonly #tick: Tick;
   readonly #tasks = new Tasks(() => this.#settled());
-  readonly #watchers = new Map<string, FSWatcher>();
+  readonly #folders: FolderWatch;
   readonly #unsubscribe: () => void;
   #lock: DriverLock | null = null;
   #timer: NodeJS.Timeout | undefined;
@@ -44,7 +42,8 @@ export class Driver {
     this.#project = project;
     this.#options = options;
     this.#tick = new Tick(project, options, () => this.#wake());
-    this.#unsubscribe = project.store.onChange(() => this.#wake());
+    this.#folders = new FolderWatch(project, () => this.#wake());
+    this.#unsubscribe = project.store.onChange(() => this.#folders.isImporting || this.#wake());
     this.#turn();
   }
 
@@ -85,7 +84,7 @@ export class Driver {
     this.#tasks.dropRepeats();
     this.#unsubscribe();
     clearTimeout(this.#timer);
-    this.#watchFolders([]);
+    this.#folders.close();
     if (!this.#tasks.isIdle) await this.quiet();
     this.#lock?.release();
     this.#lock = null;
@@ -147,27 +146,15 @@ export class Driver {
     const syncWanted = store.settings.get('syncWanted');
     if (syncWanted !== this.#syncWanted) this.#tasks.endBackoffs();
     this.#syncWanted = syncWanted;
-    const live = [...store.runs.live(), ...store.checks.running()];
-    this.#watchFolders(live.map(({ folder }) => folder));
-    this.#tasks.runAll(this.#tick.tasks());
-    const isBusy = live.length > 0 || !store.outbox.isEmpty() || Object.keys(this.problems()).length > 0;
+    const live = store.runs.live();
+    const folders = new Map<string, string | null>([
+      ...store.checks.running().map(({ folder }) => [folder, null] as const),
+      ...live.map(({ folder, id }) => [folder, id] as const),
+    ]);
+    this.#folders.follow(folders);
+    this.#tasks.runAll(new Map([['progress', () => this.#folders.importAll()], ...this.#tick.tasks(live)]));
+    const isBusy = folders.size > 0 || !store.outbox.isEmpty() || Object.keys(this.problems()).length > 0;
     return Math.min(isBusy ? BUSY_BEAT_MS : IDLE_BEAT_MS, configOrDefault(this.#project).tracker.poll_seconds * SECOND);
-  }
-
-  #watchFolders(folders: string[]): void {
-    for (const [folder, watcher] of this.#watchers) {
-      if (folders.includes(folder)) continue;
-      watcher.close();
-      this.#watchers.delete(folder);
-    }
-    for (const folder of folders.filter((path) => !this.#watchers.has(path) && existsSync(path))) {
-      const watcher = watch(folder, (_, name) => name === 'state.json' && this.#turnIn(KEEPER_BATCH_MS));
-      // The beat still reads a folder whose watch has failed.
-      this.#watchers.set(
-        folder,
-        watcher.on('error', () => watcher.close()),
-      );
-    }
   }
 
   #settled(): void {

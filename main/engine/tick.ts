@@ -21,7 +21,7 @@ import { tellJobs } from '../mentions/comment.ts';
 import type { Epic } from '../model/epic.ts';
 import type { KnownPull } from '../model/item.ts';
 import { type Problem, problemOf, Refusal } from '../model/problem.ts';
-import type { Harness } from '../model/run.ts';
+import type { Harness, Run } from '../model/run.ts';
 import { SECOND } from '../model/time.ts';
 import { advanceWithErrands } from '../review/advance.ts';
 import { followsUp } from '../review/follow-up.ts';
@@ -96,11 +96,11 @@ export class Tick {
     this.#startsLeft = duties.scope === 'named' || duties.scope === 'epics' ? 0 : (duties.maxStarts ?? Infinity);
   }
 
-  tasks(): Map<string, Work> {
+  tasks(live: Run[]): Map<string, Work> {
     const project = this.#project;
     const { store, clock } = project;
     const connected = (work: (context: Context) => Promise<unknown>) => async () => work(await project.connect());
-    const runs = [...store.runs.live(), ...store.runs.dueForPruning(clock()), ...store.runs.uncollected()];
+    const runs = [...live, ...store.runs.dueForPruning(clock()), ...store.runs.uncollected()];
     const epics = this.#epicsToTick();
     this.#turns.admitOnly([...epics.map(({ name }) => name), null]);
     return new Map<string, Work>([

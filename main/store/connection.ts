@@ -26,6 +26,8 @@ export class Connection {
   readonly #afterCommit = new Set<() => void>();
   #stopWatching: (() => void) | null = null;
   #changed = false;
+  /** The bell's time and the store's version when this process's listeners were last told. */
+  #heard = { rungAt: 0, version: 0 };
 
   constructor(stateDir: string) {
     this.dir = stateDir;
@@ -96,12 +98,13 @@ export class Connection {
       // The project has been deleted, and there is nobody to tell.
       if (!hasCode(error, 'ENOENT')) throw error;
     }
+    this.#heard.rungAt = now.getTime();
     this.notify();
   }
 
   onChange(listener: () => void): () => void {
     if (!this.#stopWatching) {
-      const watcher = watch(this.#bell, () => this.notify());
+      const watcher = watch(this.#bell, () => this.#isEcho() || this.notify());
       this.#stopWatching = () => watcher.close();
     }
     this.#listeners.add(listener);
@@ -117,6 +120,20 @@ export class Connection {
   /** Tells this process's listeners alone, and writes nothing. */
   notify(): void {
     for (const listener of this.#listeners) listener();
+  }
+
+  /** Whether the bell's last ring is one that has been passed on, and no other process has committed since. */
+  #isEcho(): boolean {
+    const before = this.#heard;
+    try {
+      const rungAt = Math.round(statSync(this.#bell).mtimeMs);
+      const version = this.rows<{ data_version: number }>('PRAGMA data_version')[0]?.data_version ?? 0;
+      this.#heard = { rungAt, version };
+      return rungAt === before.rungAt && version === before.version;
+    } catch {
+      // The listeners meet the same trouble, and show it.
+      return false;
+    }
   }
 
   /** What is written to a file that has been moved aside would be lost without a word. */
