@@ -101,7 +101,9 @@ export function isCheckWanted({ store, tracker }: Context, pull: string, head: s
 function nextToCheck(context: Context): KnownPull | null {
   const { store, tracker, forge, config } = context;
   if (!config.commands.ci?.trim()) return null;
-  const unchecked = store.pulls.open(tracker.key).filter(({ headSha }) => !checkOf(context, headSha));
+  const unchecked = store.pulls
+    .notCheckedWith(tracker.key, config.commands.ci)
+    .filter(({ headSha }) => !checkOf(context, headSha));
   const checksAll = !forge.runsChecks && store.settings.get('pause') === null;
   const pull =
     unchecked.find(({ id, headSha }) => isCheckWanted(context, id, headSha)) ??

@@ -1,12 +1,15 @@
 import type { Candidate } from '../governance/approval.ts';
 import type { KnownItem, KnownPull } from '../model/item.ts';
-import { applyChange, epicOf, moveToStage } from '../model/labels.ts';
+import { applyChange, epicOf, hasLabel, moveToStage } from '../model/labels.ts';
 import { inQueueOrder, type ItemFacts, type Standing, standingOf } from '../model/queue.ts';
 import type { Order } from '../model/run.ts';
 import type { Context } from './project.ts';
 import { careOf } from './review-record.ts';
 
 export type Placed = ItemFacts & Standing;
+
+/** Up to this many items are placed by looking each one's pull request up. For more, all are read at once. */
+const FEW = 20;
 
 /** Where each of `items` stands, in queue order. `known` is where their dependencies are looked up. */
 export function placeItems(
@@ -17,7 +20,11 @@ export function placeItems(
 ): Placed[] {
   const { store, tracker, config } = context;
   const byId = new Map(known.map((item) => [item.id, item]));
-  const pulls = new Map([...store.pulls.open(tracker.key), ...freshPulls].map((pull) => [pull.item, pull]));
+  const stored =
+    items.length > FEW
+      ? store.pulls.open(tracker.key)
+      : items.flatMap(({ id }) => store.pulls.openOfItem(tracker.key, id) ?? []);
+  const pulls = new Map([...stored, ...freshPulls].map((pull) => [pull.item, pull]));
   const writes = Map.groupBy(store.outbox.pending(tracker.key), (write) => write.item);
   const loops = new Map(
     store.loops.open().flatMap((loop) => (loop.tracker === tracker.key ? [[loop.item, loop]] : [])),
@@ -56,6 +63,25 @@ export function placeOpenItems(context: Context, known = context.store.items.all
     known.filter((item) => item.state === 'open'),
     known,
   );
+}
+
+/** The Queued lane, in order. It is placed a few items at a time, since a start seldom needs more than the first. */
+export function* placeQueue(context: Context): Generator<Placed> {
+  const { store, tracker, config } = context;
+  const notes = store.queueNotes.all(tracker.key);
+  const ready = store.items.openWithLabels(tracker.key, (labels) => hasLabel(labels, config.labels.ready));
+  const asked = [...notes].flatMap(([id, { job }]) => (job && store.items.get(tracker.key, id)) ?? []);
+  const items = new Map([...ready, ...asked].map((item) => [item.id, { item, note: notes.get(item.id) ?? {} }]));
+  const ids = inQueueOrder([...items.values()], config.labels).map(({ item }) => item.id);
+  for (let start = 0; start < ids.length; start += FEW) yield* placeQueued(context, ids.slice(start, start + FEW));
+}
+
+/** Those of `ids` that are in the Queued lane. */
+export function placeQueued(context: Context, ids: string[]): Placed[] {
+  const stored = (id: string): KnownItem | [] => context.store.items.get(context.tracker.key, id) ?? [];
+  const items = ids.flatMap(stored);
+  const dependencies = [...new Set(items.flatMap(({ dependsOn }) => dependsOn))].flatMap(stored);
+  return placeItems(context, items, dependencies).filter(({ lane }) => lane === 'queued');
 }
 
 /** Its author is taken for a writer: that is looked up only when it is about to be held or started. */

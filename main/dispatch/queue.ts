@@ -5,7 +5,7 @@ import { formatId } from '../model/ids.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Harness, Order, Run } from '../model/run.ts';
 import { clearForLaunch, replayObstacle } from './agent-plan.ts';
-import { type Placed, placeOpenItems } from './facts.ts';
+import { type Placed, placeQueue, placeQueued } from './facts.ts';
 import { isSpecial, pauseIfProgramMissing } from './faults.ts';
 import { budgetComment } from './hold-posts.ts';
 import { makeOrder, mergeChoices } from './order.ts';
@@ -64,10 +64,12 @@ export async function startQueue(
   if (!hasRoom()) return { refusal: null, isCutShort: true };
 
   const obstacle = round.obstacle();
-  const queue = lineUp(context, line);
   // Only the first in line is told, or a full day would put a comment on every ready item.
-  let isAnyTold = queue.some(({ note }) => note.toldOfBudget);
-  for (const placed of queue.filter(({ eligible }) => eligible)) {
+  const told = [...context.store.queueNotes.all(context.tracker.key)].flatMap(([id, note]) =>
+    note.toldOfBudget ? id : [],
+  );
+  let isAnyTold = told.length > 0 && placeQueued(context, told).some((placed) => isFor(line, placed));
+  for (const placed of lineUp(context, line)) {
     const prospect = await priced(context, foreseeItem(round, placed, line.harness, ledger, obstacle));
     if ('refusal' in prospect) firstRefusal ??= prospect.refusal;
     if ('refusal' in prospect) continue;
@@ -97,18 +99,20 @@ export async function startOrHold(
 
 /**
  * Holds what will need an approval, without waiting for its turn, so that the question is asked while someone is there
- * to answer. `cleared` remembers the authors and texts that need none; a start looks that up again.
+ * to answer. `cleared` remembers the authors and texts that need none; a start looks that up again. Resolves to the number
+ * of items that it looked at.
  */
-export async function screenQueue(round: Round, line: Line, cleared: Set<string>): Promise<void> {
+export async function screenQueue(round: Round, line: Line, cleared: Set<string>): Promise<number> {
   const { context } = round;
   const ledger = round.ledger();
-  if (ledger.stopped || ledger.paused) return;
-  for (const placed of lineUp(context, line).filter(({ eligible }) => eligible)) {
+  const queue = ledger.stopped || ledger.paused ? [] : [...lineUp(context, line)];
+  for (const placed of queue) {
     const prospect = foreseeItem(round, placed, line.harness, ledger, null);
     if ('refusal' in prospect || prospect.wait?.kind === 'replay') continue;
     if (prospect.wait?.kind === 'approval' || !(await isAuthorCleared(round, placed, cleared)))
       await round.hold(placed, prospect.order, { named: false, reread: () => reread(context, placed, line) });
   }
+  return queue.length;
 }
 
 async function isAuthorCleared(round: Round, placed: Placed, cleared: Set<string>): Promise<boolean> {
@@ -122,8 +126,9 @@ async function isAuthorCleared(round: Round, placed: Placed, cleared: Set<string
   return true;
 }
 
-function lineUp(context: Context, line: Line): Placed[] {
-  const queue = placeOpenItems(context).filter((placed) => placed.lane === 'queued' && isFor(line, placed));
+/** The eligible items, in order. */
+function lineUp(context: Context, line: Line): IteratorObject<Placed> {
+  const queue = placeQueue(context).filter((placed) => placed.eligible && isFor(line, placed));
   if (!line.delegated) return queue;
   return queue.map((placed) => {
     const { retry } = placed.note;

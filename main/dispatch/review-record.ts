@@ -31,6 +31,11 @@ export function careOf(context: Context, pull: KnownPull): Care {
   return { review, asked, run, wait: (isDue ? waitForEpic(context, pull) : null) ?? current.wait };
 }
 
+/** The open pull requests that may need an errand or a record. With review off, that is only where one was asked for. */
+export function pullsInCare({ store, tracker, config }: Context): KnownPull[] {
+  return config.review.adversarial ? store.pulls.open(tracker.key) : store.pulls.withErrands(tracker.key);
+}
+
 /** Only an epic's tick starts its errands. */
 function waitForEpic(context: Context, pull: KnownPull): Errands['wait'] {
   const name = epicOfPull(context, pull);

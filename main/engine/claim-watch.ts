@@ -44,8 +44,8 @@ function signsOfOthers({ store, tracker, config }: Context): string {
   const isOwn = (id: string): boolean =>
     isRunning(store, tracker.key, id) || store.outbox.pending(tracker.key, id).length > 0;
   return store.items
-    .all(tracker.key)
-    .filter(({ id, state, labels }) => state === 'open' && hasLabel(labels, config.labels.agent_working) && !isOwn(id))
+    .openWithLabels(tracker.key, (labels) => hasLabel(labels, config.labels.agent_working))
+    .filter(({ id }) => !isOwn(id))
     .map(({ id, updatedAt }) => `${id} ${updatedAt}`)
     .join();
 }

@@ -13,6 +13,11 @@ export class Poll {
     return this.#last?.token === tokenOf(context, revision);
   }
 
+  /** Has the next `ifDue` read. */
+  expire(): void {
+    this.#last = null;
+  }
+
   /** Resolves to whether it read. */
   async ifDue(context: Context, revision: string | null, read: () => Promise<unknown>): Promise<boolean> {
     const { endedAt = 0, tookMs = 0 } = this.#last ?? {};

@@ -7,10 +7,9 @@ import type { Context, Project } from '../dispatch/project.ts';
 import { syncPulls } from '../dispatch/pulls.ts';
 import { type Line, screenQueue, startQueue } from '../dispatch/queue.ts';
 import { answerRequests } from '../dispatch/requests.ts';
-import { epicOfPull } from '../dispatch/review-record.ts';
+import { epicOfPull, pullsInCare } from '../dispatch/review-record.ts';
 import { Round } from '../dispatch/start.ts';
-import type { Misses } from '../dispatch/sync.ts';
-import { refreshGroups, syncItems } from '../epics/survey.ts';
+import { refreshGroups } from '../epics/survey.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { isStopped } from '../governance/latch.ts';
 import { isTrusted } from '../governance/trust.ts';
@@ -30,6 +29,7 @@ import { startErrands } from '../review/start.ts';
 import { ClaimWatch } from './claim-watch.ts';
 import { EpicWatch } from './epic-watch.ts';
 import { FollowUpWatch } from './follow-up-watch.ts';
+import { ItemWatch } from './item-watch.ts';
 import { MentionWatch } from './mention-watch.ts';
 import { MergeWatch } from './merge-watch.ts';
 import { Poll } from './poll.ts';
@@ -58,6 +58,9 @@ export function startsQueue({ scope, maxStarts }: Duties): boolean {
   return (scope === 'fleet' || scope === 'queue') && maxStarts === undefined;
 }
 
+/** A longer queue is screened for approvals once a poll, and not on every change. */
+const LONG_QUEUE = 100;
+
 /** What a driver does, over and over. Each task reads the truth afresh, so recovery is an ordinary tick. */
 export class Tick {
   /** Why an item was passed over in the last look at the queue. */
@@ -68,7 +71,7 @@ export class Tick {
   readonly #duties: Duties;
   readonly #wake: () => void;
   readonly #keepers: Keepers;
-  readonly #items = new Poll();
+  readonly #items: ItemWatch;
   readonly #pulls = new Poll();
   readonly #merges = new MergeWatch();
   readonly #followUps = new FollowUpWatch();
@@ -79,9 +82,9 @@ export class Tick {
   readonly #mentions = new MentionWatch();
   readonly #webhooks: WebhookWatch;
   readonly #cleared = new Set<string>();
-  readonly #misses: Misses = new Map();
   #startsLeft: number;
   #isClosing = false;
+  #isQueueLong = false;
   /** The key of the tracker, once it has been read. */
   #tracker: string | null = null;
 
@@ -93,6 +96,7 @@ export class Tick {
     this.#turns = new Turns(project.store, wake);
     this.#webhooks = new WebhookWatch(project.store, wake);
     this.epics = new EpicWatch(this.#turns);
+    this.#items = new ItemWatch(this.epics);
     this.#startsLeft = duties.scope === 'named' || duties.scope === 'epics' ? 0 : (duties.maxStarts ?? Infinity);
   }
 
@@ -161,12 +165,7 @@ export class Tick {
 
   async #syncItems(context: Context): Promise<void> {
     const { store, tracker, clock, config } = context;
-    const sync = (): Promise<void> =>
-      syncItems(context, this.#misses, (open) => this.epics.dueForSurvey(context, open)).catch((error: unknown) => {
-        this.epics.forgetSurvey();
-        throw error;
-      });
-    if (!(await this.#items.ifDue(context, tracker.revision(), sync))) return;
+    if (!(await this.#items.sync(context))) return;
     this.#tracker = tracker.key;
     const sinceLast = Math.abs(clock() - (store.settings.get('syncedAt') ?? 0));
     if (sinceLast >= (config.tracker.poll_seconds * SECOND) / 2) store.settings.set('syncedAt', clock());
@@ -176,38 +175,34 @@ export class Tick {
   async #syncPulls(context: Context): Promise<void> {
     const hasRead = await this.#pulls.ifDue(context, null, () => syncPulls(context));
     const matters = context.config.parallel.max_open_prs !== undefined || this.#epicsToTick().length > 0;
-    if (hasRead && (matters || context.store.pulls.open(context.tracker.key).length > 0)) this.#wake();
+    if (hasRead && (matters || context.store.pulls.hasOpen(context.tracker.key))) this.#wake();
   }
 
   /** Every driver acts on what has ended, and starts what a person has asked for. */
   async #tendReviews(context: Context): Promise<void> {
-    const { store, tracker } = context;
-    await settlePulls(context, this.#harness() === 'live' || !tracker.shared);
-    if (!this.#isClosing) await startErrands(this.#round(context), store.pulls.open(tracker.key), null);
+    await settlePulls(context, this.#harness() === 'live' || !context.tracker.shared);
+    if (!this.#isClosing) await startErrands(this.#round(context), pullsInCare(context), null);
   }
 
   async #lookForFollowUps(context: Context): Promise<void> {
     const { store, tracker } = context;
     const isHeldBack = isStopped(store) || store.settings.get('pause') !== null || !isTrusted(store);
     if (!followsUp(context) || isHeldBack || (this.#harness() === 'replay' && tracker.shared)) return;
-    await this.#followUps.look(context, this.#pullsOfQueue(context), this.#harness());
+    await this.#followUps.look(context, this.#ofQueue(context, store.pulls.open(tracker.key)), this.#harness());
   }
 
-  /** The open pull requests outside epics that this driver looks after by itself. None until they have been read. */
-  #pullsOfQueue(context: Context): KnownPull[] {
+  /** Those of `pulls` outside epics that this driver looks after by itself. None until they have been read. */
+  #ofQueue(context: Context, pulls: KnownPull[]): KnownPull[] {
     const { store, tracker } = context;
     const { scope } = this.#duties;
     if (scope === 'named' || scope === 'epics' || this.#isClosing || !this.#pulls.isCurrent(context, null)) return [];
     const isOwn = ({ item }: KnownPull): boolean => store.items.get(tracker.key, item)?.assignee?.isSelf === true;
-    return store.pulls
-      .open(tracker.key)
-      .filter((pull) => epicOfPull(context, pull) === null && (scope !== 'delegated' || isOwn(pull)));
+    return pulls.filter((pull) => epicOfPull(context, pull) === null && (scope !== 'delegated' || isOwn(pull)));
   }
 
   async #watchHolds(context: Context): Promise<void> {
-    const revision = context.tracker.revision();
-    if (!this.#items.isCurrent(context, revision)) return;
-    await this.#answers.ifDue(context, revision, () => this.#holds.look(context));
+    if (!this.#items.isCurrent(context)) return;
+    await this.#answers.ifDue(context, context.tracker.revision(), () => this.#holds.look(context));
   }
 
   #epicsToTick(): Epic[] {
@@ -219,7 +214,7 @@ export class Tick {
 
   async #tickEpic(context: Context, named: Epic): Promise<void> {
     const epic = this.#epicsToTick().find(({ name }) => name === named.name);
-    const isKnown = this.#items.isCurrent(context, context.tracker.revision()) && this.#pulls.isCurrent(context, null);
+    const isKnown = this.#items.isCurrent(context) && this.#pulls.isCurrent(context, null);
     if (!epic || !isKnown || epic.tracker !== context.tracker.key)
       return this.#turns.setHungry(named.name, this.#pulls.isSound);
     const workers = this.#duties.workers ?? null;
@@ -236,7 +231,7 @@ export class Tick {
     const automatic = { harness, isWanted: () => !this.#isClosing && this.#harness() === harness, room: Infinity };
     try {
       // What is nearly done goes before what is new.
-      await startErrands(this.#round(context), this.#pullsOfQueue(context), automatic);
+      await startErrands(this.#round(context), this.#ofQueue(context, pullsInCare(context)), automatic);
       isHungry = await this.#startQueue(context);
     } finally {
       this.#turns.setHungry(null, isHungry);
@@ -247,7 +242,7 @@ export class Tick {
   async #startQueue(context: Context): Promise<boolean> {
     if (this.#startsLeft === 0) return false;
     // A tracker that cannot be read is never taken for its last reading.
-    if (!this.#items.isCurrent(context, context.tracker.revision())) return true;
+    if (!this.#items.isCurrent(context)) return true;
     if (context.config.parallel.max_open_prs !== undefined && !this.#pulls.isCurrent(context, null)) return true;
     liftPauseIfProgramFound(context);
     const line: Line = {
@@ -262,9 +257,11 @@ export class Tick {
       share.took();
     });
     this.refusal = refusal && problemOf(refusal);
-    const screen = (): Promise<void> => screenQueue(this.#round(context), line, this.#cleared);
-    if (this.#startsLeft === Infinity)
-      await this.#screening.ifDue(context, `${context.tracker.revision()} ${line.harness}`, screen);
+    const screen = async (): Promise<void> => {
+      this.#isQueueLong = (await screenQueue(this.#round(context), line, this.#cleared)) > LONG_QUEUE;
+    };
+    const revision = this.#isQueueLong ? null : context.tracker.revision();
+    if (this.#startsLeft === Infinity) await this.#screening.ifDue(context, `${revision} ${line.harness}`, screen);
     return isCutShort;
   }
 

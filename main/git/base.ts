@@ -20,12 +20,14 @@ export async function remoteBaseName(git: Git, remote: string): Promise<string> 
 
 /** The name of the base where pull requests stay in the repository. */
 export async function localBaseName(git: Git, remote: string | null): Promise<string> {
-  const branches = await listBranches(git);
-  if (branches.size === 0) throw new Refusal('This repository has no commit to start from.', 'Make a first commit.');
   const pointer =
     remote && (await git.text(['symbolic-ref', '--quiet', `refs/remotes/${remote}/HEAD`], { tolerate: [1] }));
-  const candidates = [pointer?.replace(`refs/remotes/${remote}/`, '') ?? '', 'main', 'master'];
-  const name = candidates.find((candidate) => branches.has(candidate)) ?? (await currentBranch(git));
+  const candidates = [pointer?.replace(`refs/remotes/${remote}/`, '') || [], 'main', 'master'].flat();
+  const branches = await listBranches(git, candidates);
+  const found = candidates.find((candidate) => branches.has(candidate));
+  if (found === undefined && (await listBranches(git, null)).size === 0)
+    throw new Refusal('This repository has no commit to start from.', 'Make a first commit.');
+  const name = found ?? (await currentBranch(git));
   if (name === null) throw new Refusal('There is no main or master branch, and none is checked out.', FIX);
   return name;
 }

@@ -16,10 +16,18 @@ export async function isAncestor(git: Git, ancestor: string, descendant: string)
   return exitCode === 0;
 }
 
-/** Each local branch with its commit. With `mergedInto`, only those that it contains. */
-export async function listBranches(git: Git, mergedInto?: string): Promise<Map<string, string>> {
+/** More names than this are not put on a command line. */
+const NAMES_ASKED = 50;
+
+/** Local branches with their commits: those of `names`, and maybe others. With `mergedInto`, only those that it contains. */
+export async function listBranches(
+  git: Git,
+  names: string[] | null,
+  mergedInto?: string,
+): Promise<Map<string, string>> {
   const filter = mergedInto === undefined ? [] : [`--merged=${mergedInto}`];
-  const text = await git.text(['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', ...filter, 'refs/heads']);
+  const refs = names && names.length <= NAMES_ASKED ? names.map((name) => `refs/heads/${name}`) : ['refs/heads'];
+  const text = await git.text(['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', ...filter, ...refs]);
   return new Map([...text.matchAll(/^(\S+) (.+)$/gm)].map(([, sha = '', name = '']) => [name, sha]));
 }
 

@@ -66,8 +66,7 @@ export function readLedger(store: Store, tracker: string, now: Instant): Ledger 
     stopped: isStopped(store),
     paused: store.settings.get('pause') !== null,
     slotsUsed: active.length,
-    openPulls:
-      store.pulls.open(tracker).filter(({ draft }) => !draft).length + live.filter(({ errand }) => !errand).length,
+    openPulls: store.pulls.countInReview(tracker) + live.filter(({ errand }) => !errand).length,
     parked: new Map(parked),
     todayMicros: store.runs.spendSince(startOfUtcDay(now), 'live').committedMicros,
     weekMicros: store.runs.spendSince(now - 7 * DAY, 'live').committedMicros,

@@ -9,6 +9,7 @@ import {
   attest,
   attestOnce,
   careOf,
+  pullsInCare,
   recordsOf,
   statusToPost,
 } from '../dispatch/review-record.ts';
@@ -33,7 +34,7 @@ export async function settlePulls(context: Context, mayWrite: boolean): Promise<
   const ofRuns = store.runs
     .live()
     .flatMap(({ tracker: key, errand }) => (key === tracker.key && errand ? errand.pull : []));
-  const ids = new Set([...store.pulls.open(tracker.key).map(({ id }) => id), ...ofRuns]);
+  const ids = new Set([...pullsInCare(context).map(({ id }) => id), ...ofRuns]);
   const failures: unknown[] = [];
   for (const id of ids) await settlePull(context, id, mayWrite).catch((error: unknown) => failures.push(error));
   if (failures.length > 0) throw failures[0];

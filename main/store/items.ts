@@ -7,6 +7,23 @@ export class ItemsTable extends Table {
     return this.db.documents<KnownItem>('SELECT data FROM items WHERE tracker = ?', tracker);
   }
 
+  /** The open ones whose labels pass the test. Few sets of labels differ, so the others cost next to nothing. */
+  openWithLabels(tracker: string, test: (labels: string[]) => boolean): KnownItem[] {
+    const open = `FROM items INDEXED BY items_by_labels WHERE tracker = ? AND data ->> 'state' = 'open'`;
+    const after = (labels: string): string | undefined =>
+      this.db.rows<{ labels: string }>(
+        `SELECT data -> 'labels' AS labels ${open} AND data -> 'labels' > ? ORDER BY 1 LIMIT 1`,
+        tracker,
+        labels,
+      )[0]?.labels;
+    const found: KnownItem[][] = [];
+    for (let labels = after(''); labels !== undefined; labels = after(labels)) {
+      if (test(JSON.parse(labels) as string[]))
+        found.push(this.db.documents(`SELECT data ${open} AND data -> 'labels' = ?`, tracker, labels));
+    }
+    return found.flat();
+  }
+
   get(tracker: string, id: string): KnownItem | null {
     return this.db.documents<KnownItem>('SELECT data FROM items WHERE tracker = ? AND id = ?', tracker, id)[0] ?? null;
   }

@@ -13,6 +13,16 @@ export class LocalTables extends Table {
     return this.db.insertDocument('local_items', (id) => ({ id: String(id), ...item }));
   }
 
+  /** Notes that the item changed in this revision of the tracker. */
+  stampItem(id: string, revision: number): void {
+    this.db.change('UPDATE local_items SET revision = ? WHERE id = ?', revision, id);
+  }
+
+  /** Open and closed, in any order. */
+  itemsChangedAfter(revision: number): Item[] {
+    return this.db.documents<Item>('SELECT data FROM local_items WHERE revision > ?', revision);
+  }
+
   item(id: string): Item | null {
     return this.db.documents<Item>('SELECT data FROM local_items WHERE id = ?', id)[0] ?? null;
   }
@@ -55,8 +65,9 @@ export class LocalTables extends Table {
     return this.db.documents<LocalPull>('SELECT data FROM local_pulls WHERE id = ?', id)[0] ?? null;
   }
 
-  openPulls(): LocalPull[] {
-    return this.db.documents<LocalPull>(`SELECT data FROM local_pulls WHERE data ->> 'state' = 'open' ORDER BY id`);
+  openPullOn(branch: string): LocalPull | null {
+    const sql = `SELECT data FROM local_pulls WHERE data ->> 'state' = 'open' AND data ->> 'branch' = ? ORDER BY id`;
+    return this.db.documents<LocalPull>(sql, branch)[0] ?? null;
   }
 
   putPull(pull: LocalPull): void {

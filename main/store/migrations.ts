@@ -5,6 +5,9 @@ import { Refusal } from '../model/problem.ts';
 /** The UTC day on which a run ended, counted from 1970. A live run comes after every day. */
 export const END_DAY = 'ifnull(ended_at / 86400000, 1000000000)';
 
+/** Of a pull request's decisions: an errand is asked for, waits, or has yet to be settled. */
+export const HAS_ERRAND = `coalesce(data ->> '$.errands.asked', data ->> '$.errands.wait', data ->> '$.errands.run') IS NOT NULL`;
+
 /** Entry n takes a store from version n to n + 1. A released entry never changes. */
 export const MIGRATIONS = [
   `
@@ -192,6 +195,16 @@ export const MIGRATIONS = [
   `,
   `
   CREATE TABLE claims (tracker TEXT NOT NULL, item TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (tracker, item)) STRICT;
+  `,
+  `
+  -- With these, a tick reads what it may act on, and not every open item and pull request.
+  CREATE INDEX items_by_labels ON items (tracker, data -> 'labels') WHERE data ->> 'state' = 'open';
+  CREATE INDEX pulls_open_by_item ON pulls (tracker, data ->> 'item') WHERE state = 'open';
+  CREATE INDEX pulls_open_by_head ON pulls (tracker, data ->> 'draft', data ->> 'headSha') WHERE state = 'open';
+  CREATE INDEX pulls_with_errands ON pull_decisions (tracker, pull) WHERE ${HAS_ERRAND};
+  CREATE INDEX local_pulls_open ON local_pulls (data ->> 'branch') WHERE data ->> 'state' = 'open';
+  ALTER TABLE local_items ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX local_items_by_revision ON local_items (revision);
   `,
 ];
 

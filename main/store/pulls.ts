@@ -1,5 +1,6 @@
 import type { KnownPull } from '../model/item.ts';
 import type { Decisions, MergeOrder } from '../model/merging.ts';
+import { HAS_ERRAND } from './migrations.ts';
 import { Table } from './table.ts';
 
 const UNDECIDED: Decisions = { approvals: [], order: null, lapsed: null, checkWanted: null, sent: null };
@@ -24,7 +25,37 @@ export class PullsTable extends Table {
   }
 
   openOfItem(tracker: string, item: string): KnownPull | null {
-    return this.open(tracker).findLast((pull) => pull.item === item) ?? null;
+    const sql = `SELECT data FROM pulls INDEXED BY pulls_open_by_item
+                 WHERE tracker = ? AND state = 'open' AND data ->> 'item' = ? ORDER BY rowid DESC LIMIT 1`;
+    return this.db.documents<KnownPull>(sql, tracker, item)[0] ?? null;
+  }
+
+  hasOpen(tracker: string): boolean {
+    return this.db.rows(`SELECT 1 FROM pulls WHERE tracker = ? AND state = 'open' LIMIT 1`, tracker).length > 0;
+  }
+
+  /** The open ones that are no drafts. */
+  countInReview(tracker: string): number {
+    const sql = `SELECT count(*) AS count FROM pulls INDEXED BY pulls_open_by_head
+                 WHERE tracker = ? AND state = 'open' AND data ->> 'draft' = 0`;
+    return this.db.rows<{ count: number }>(sql, tracker)[0]?.count ?? 0;
+  }
+
+  /** Open ones on which an errand is asked for, waits, or has yet to be settled. */
+  withErrands(tracker: string): KnownPull[] {
+    const sql = `SELECT pulls.data FROM (
+                   SELECT tracker, pull FROM pull_decisions INDEXED BY pulls_with_errands WHERE tracker = ? AND ${HAS_ERRAND}
+                 ) AS busy CROSS JOIN pulls ON pulls.tracker = busy.tracker AND id = pull
+                 WHERE state = 'open' ORDER BY pulls.rowid`;
+    return this.db.documents<KnownPull>(sql, tracker);
+  }
+
+  /** Open ones whose head has had no check with this command. */
+  notCheckedWith(tracker: string, command: string): KnownPull[] {
+    const sql = `SELECT data FROM pulls INDEXED BY pulls_open_by_head WHERE tracker = ? AND state = 'open' AND NOT EXISTS (
+                   SELECT 1 FROM checks WHERE head_sha = pulls.data ->> 'headSha' AND checks.data ->> 'command' = ?
+                 ) ORDER BY rowid`;
+    return this.db.documents<KnownPull>(sql, tracker, command);
   }
 
   get(tracker: string, id: string): KnownPull | null {

@@ -47,6 +47,8 @@ export interface Tracker {
   close(id: string, reason: CloseReason, alongside?: Alongside): Promise<void>;
   /** Creates those that are missing and returns their names. */
   ensureLabels(labels: LabelDefinition[]): Promise<string[]>;
+  /** The items, open or closed, that have changed since `revision` gave this value. */
+  changedSince?(revision: string): Promise<Item[]>;
   /** As `get`, but no fresher than the last `listOpen`, where asking for each item on each poll costs too much. */
   recall?(id: string): Promise<Item | null>;
   /** Shows a pull request on its item, where the two live apart. */

@@ -65,6 +65,48 @@ test('a store from before claims gains their table, and keeps what it held', () 
   expect([claims.theirs('local'), settings.get('harness')]).toEqual([[{ item: '1', state: 'theirs' }], 'live']);
 });
 
+test('what an older store held is found through the indexes that a tick reads by', () => {
+  const dir = mkdtempSync(join(tmpdir(), 'signalbox-store-'));
+  const old = new Database(join(dir, 'signalbox.db'));
+  migrate(old, MIGRATIONS.slice(0, 6));
+  const put = (table, columns, ...values) =>
+    old.prepare(`INSERT INTO ${table} (${columns}) VALUES (${values.map(() => '?').join()})`).run(...values);
+  const items = [
+    { id: '1', state: 'open', labels: ['bug', 'ready'] },
+    { id: '2', state: 'closed', labels: ['ready'] },
+    { id: '3', state: 'open', labels: [] },
+    { id: '4', state: 'open', labels: ['ready'] },
+  ];
+  for (const item of items) {
+    put('items', 'tracker, id, data, read_order', 'local', item.id, JSON.stringify(item), 1);
+    put('local_items', 'data', JSON.stringify(item));
+  }
+  const pulls = [
+    { id: '1', item: '1', state: 'open', draft: false, headSha: 'a', branch: 'one' },
+    { id: '2', item: '2', state: 'merged', draft: false, headSha: 'b', branch: 'two' },
+    { id: '3', item: '3', state: 'open', draft: true, headSha: 'c', branch: 'three' },
+  ];
+  for (const pull of pulls) {
+    put('pulls', 'tracker, id, data', 'local', pull.id, JSON.stringify(pull));
+    put('local_pulls', 'data', JSON.stringify(pull));
+    const errands = { asked: pull.id === '1' ? null : { purpose: 'review' }, wait: null, run: null };
+    put('pull_decisions', 'tracker, pull, data', 'local', pull.id, JSON.stringify({ errands }));
+  }
+  put('checks', 'data', JSON.stringify({ headSha: 'a', command: 'make' }));
+  old.close();
+
+  const store = newStore(dir);
+  const idsOf = (rows) => rows.map(({ id }) => id).toSorted();
+  expect(idsOf(store.items.openWithLabels('local', (labels) => labels.includes('ready')))).toEqual(['1', '4']);
+  expect(['1', '2'].map((item) => store.pulls.openOfItem('local', item))).toEqual([pulls[0], null]);
+  expect(['one', 'two'].map((branch) => store.local.openPullOn(branch))).toEqual([pulls[0], null]);
+  expect(store.pulls.countInReview('local')).toBe(1);
+  expect(idsOf(store.pulls.withErrands('local'))).toEqual(['3']);
+  expect(['make', 'other'].map((ci) => idsOf(store.pulls.notCheckedWith('local', ci)))).toEqual([['3'], ['1', '3']]);
+  store.local.stampItem('3', 8);
+  expect([7, 8].map((revision) => store.local.itemsChangedAfter(revision))).toEqual([[items[2]], []]);
+});
+
 test('the store itself refuses a second live run of an item', () => {
   const { runs } = newStore();
   const insert = () => runs.insert((id) => ({ id, tracker: 'local', item: '1', endedAt: null }));

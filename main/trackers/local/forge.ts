@@ -35,24 +35,32 @@ export class LocalForge implements Forge {
     const { local } = this.#store;
     const fields = { branch, base, headSha, title, body };
     return this.#store.transaction(() => {
-      const open = local.openPulls().find((pull) => pull.id === reuse || pull.branch === branch);
+      const reused = reuse === null ? null : local.pull(reuse);
+      const open = reused?.state === 'open' ? reused : local.openPullOn(branch);
       if (open) return this.#update(open.id, () => ({ ...fields, draft: draft && open.draft }));
       return toPull(local.insertPull({ ...fields, draft, state: 'open', labels: [], url: null }));
     });
   }
 
   async findOpen(branch: string): Promise<Pull | null> {
-    const pull = this.#store.local.openPulls().find((open) => open.branch === branch);
+    const pull = this.#store.local.openPullOn(branch);
     return pull ? toPull(pull) : null;
   }
 
   async read(ids: string[]): Promise<Pull[]> {
     const pulls = ids.flatMap((id) => this.#store.local.pull(id) ?? []);
-    const branches = pulls.some((pull) => pull.state === 'open')
-      ? await listBranches(this.#git)
-      : new Map<string, string>();
+    const names = pulls.flatMap(({ state, branch, base }) => (state === 'open' ? [branch, base] : []));
+    if (names.length === 0) return pulls.map(toPull);
+    const branches = await listBranches(this.#git, names);
+    // When a base moves, git is asked once about all its pull requests.
+    const merged = new Map<string, Map<string, string>>();
+    const isAhead = async ({ branch }: LocalPull, base: string): Promise<boolean> => {
+      if (!merged.has(base)) merged.set(base, await listBranches(this.#git, names, base));
+      return !merged.get(base)?.has(branch);
+    };
     const current: Pull[] = [];
-    for (const pull of pulls) current.push(pull.state === 'open' ? await this.#follow(pull, branches) : toPull(pull));
+    for (const pull of pulls)
+      current.push(pull.state === 'open' ? await this.#follow(pull, branches, isAhead) : toPull(pull));
     return current;
   }
 
@@ -160,13 +168,21 @@ export class LocalForge implements Forge {
     return (await isAncestor(this.#git, tip, start)) && (await isAncestor(this.#git, start, head)) ? start : tip;
   }
 
-  async #follow(pull: LocalPull, branches: Map<string, string>): Promise<Pull> {
+  async #follow(
+    pull: LocalPull,
+    branches: Map<string, string>,
+    isAhead: (pull: LocalPull, base: string) => Promise<boolean>,
+  ): Promise<Pull> {
     const [tip, base] = [branches.get(pull.branch), branches.get(pull.base)];
     const isTaken = this.#isTaken(pull);
     const seen = `${pull.headSha} ${isTaken} ${tip} ${base} ${pull.landing?.sha}`;
     if (this.#seen.get(pull.id) === seen) return toPull(pull);
     const inBase = async (sha: string): Promise<boolean> => base !== undefined && isAncestor(this.#git, sha, base);
     const { landing } = pull;
+    if (!landing && tip === pull.headSha && base !== undefined && (await isAhead(pull, base))) {
+      this.#seen.set(pull.id, seen);
+      return toPull(pull);
+    }
     if (landing && (await inBase(landing.sha))) {
       this.#seen.delete(pull.id);
       return this.#update(pull.id, () => ({ state: 'merged', headSha: landing.head }));

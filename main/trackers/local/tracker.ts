@@ -30,6 +30,10 @@ export class LocalTracker implements Tracker {
     return this.#store.local.openItems();
   }
 
+  async changedSince(revision: string): Promise<Item[]> {
+    return this.#store.local.itemsChangedAfter(Number(revision));
+  }
+
   async listClosed(limit: number): Promise<Item[]> {
     return this.#store.local.closedItems(limit);
   }
@@ -64,7 +68,6 @@ export class LocalTracker implements Tracker {
   async create({ title, body, labels }: NewItem, alongside?: Alongside<Item>): Promise<Item> {
     const now = this.#clock();
     return this.#store.transaction(() => {
-      this.#store.settings.increment('localRevision');
       const item = this.#store.local.insertItem({
         title,
         body,
@@ -77,6 +80,7 @@ export class LocalTracker implements Tracker {
         updatedAt: now,
         url: null,
       });
+      this.#stamp(item.id);
       alongside?.(item);
       return item;
     });
@@ -108,9 +112,14 @@ export class LocalTracker implements Tracker {
     this.#store.transaction(() => {
       const item = this.#require(id);
       this.#store.local.putItem({ ...item, ...change(item), updatedAt: this.#clock() });
-      this.#store.settings.increment('localRevision');
+      this.#stamp(id);
       alongside?.();
     });
+  }
+
+  #stamp(id: string): void {
+    this.#store.settings.increment('localRevision');
+    this.#store.local.stampItem(id, Number(this.revision()));
   }
 
   #require(id: string): Item {
