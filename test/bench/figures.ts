@@ -5,10 +5,12 @@ export const FLAT = 1.15;
 export function report(name, figure, unit, floorName, floor, target, isMet) {
   const amount = (value) => `${value.toFixed(1)} ${unit}`;
   console.log(`${isMet ? 'met   ' : 'MISSED'} ${name}: ${amount(figure)}`);
-  console.log(`       ${floorName}: ${amount(floor)}; ratio ${(figure / floor).toFixed(2)}; target ${target}`);
+  console.log(
+    `       ${floorName}: ${amount(floor)}; ratio ${(figure / floor).toFixed(figure < floor / 10 ? 3 : 2)}; target ${target}`,
+  );
   if (!isMet) process.exitCode = 1;
 }
 
-export function reportFlat(name, large, floorName, small) {
-  report(name, large, 'MB', floorName, small, `ratio at most ${FLAT}`, large <= FLAT * small);
+export function reportFlat(name, large, floorName, small, unit = 'MB') {
+  report(name, large, unit, floorName, small, `ratio at most ${FLAT}`, large <= FLAT * small);
 }

@@ -7,23 +7,29 @@ import { benchClaim } from './claim.ts';
 import { benchEpic } from './epic.ts';
 import { benchEpicLayout } from './epic-layout.ts';
 import { report, reportFlat } from './figures.ts';
-import { measureIdleOnGithub } from './github.ts';
 import { benchGuard } from './guard.ts';
+import { benchHundred } from './hundred.ts';
+import { benchIdle } from './idle.ts';
 import { benchLaunch } from './launch.ts';
 import { bareNodeMb } from './measure.ts';
 import { benchMention } from './mention.ts';
 import { benchReport } from './report.ts';
 import { benchReview } from './review.ts';
 import { benchSandbox } from './sandbox.ts';
-import { measureStart } from './start.ts';
+import { benchSoak } from './soak.ts';
+import { benchLargeStart, benchStart } from './start.ts';
 import { measureStream } from './stream.ts';
 import { benchTranslators } from './translators.ts';
 import { benchWebhooks } from './webhooks.ts';
 import { measureWindowMemory } from './window-memory.ts';
 
-const STREAM_MB = 500;
+const STREAM_MB = 1000;
 const BENCHES = {
   start: benchStart,
+  large: benchLargeStart,
+  idle: benchIdle,
+  hundred: benchHundred,
+  soak: benchSoak,
   claim: benchClaim,
   sandbox: benchSandbox,
   review: benchReview,
@@ -46,19 +52,20 @@ if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${O
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}\n`);
 for (const name of named.length > 0 ? named : Object.keys(BENCHES)) await BENCHES[name]();
 
-async function benchStart() {
-  const { startMs, floorMs, idleMb } = await measureStart();
-  const nodeMb = await bareNodeMb();
-  const floorName = 'git worktree add plus a bare Node start';
-  report('Ready to agent start', startMs, 'ms', floorName, floorMs, 'ratio at most 4', startMs <= 4 * floorMs);
-  const reportIdle = (name, megabytes) =>
-    report(name, megabytes, 'MB', 'a bare Node', nodeMb, 'at most 120 MB', megabytes <= 120);
-  reportIdle('Idle run --loop after 21 runs, local tracker', idleMb);
-  reportIdle('Idle run --loop after 10 runs, GitHub fake', await measureIdleOnGithub());
-}
-
 async function benchStream() {
   const { small, large } = await measureStream(STREAM_MB);
+  const reportOverNode = (how, megabytes, nodeMb) =>
+    report(
+      `Keeper after ${STREAM_MB} MB of stream, ${how}`,
+      megabytes,
+      'MB',
+      'a bare Node',
+      nodeMb,
+      'at most 25 MB more',
+      megabytes <= nodeMb + 25,
+    );
+  reportOverNode('PSS', large.keeperPss, large.nodePss);
+  reportOverNode('resident', large.keeperMb, await bareNodeMb());
   reportFlat(`Keeper after ${STREAM_MB} MB of stream`, large.keeperMb, 'after a tenth', small.keeperMb);
   reportFlat(`Engine after ${STREAM_MB} MB of stream`, large.engineMb, 'after a tenth', small.engineMb);
   if (lacksWindow()) return;

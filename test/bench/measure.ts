@@ -1,5 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createRouterClient } from '@orpc/server';
 import { router } from '../../main/api/router.ts';
@@ -27,16 +28,31 @@ export async function until(condition) {
 /** Resident memory in MB, shared pages included. */
 export const residentMb = (pid) => (Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) * 1024) / 1e6;
 
-/** V8 gives memory back some time after the work has ended. */
-export async function idleMb(pid) {
-  await delay(30_000);
-  return residentMb(pid);
+/** In MB, with shared pages counted once (PSS). Linux only, as is `cpuMs`. */
+export const proportionalMb = (pid) =>
+  (Number(/^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]) * 1024) / 1e6;
+
+/** The processor time of a process and of its children that have ended. */
+export function cpuMs(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * 10, 0);
 }
 
-export async function bareNodeMb() {
+/** Waits until the item has its pull request, and nothing of its run is left to do. */
+export async function runToEnd({ engine: { store } }, id) {
+  const run = () => store.runs.latestOfItem('local', id);
+  await until(
+    () =>
+      (run()?.phase === 'ended' && run().outcome !== 'completed') ||
+      (run()?.phase === 'ended' && run().pruneAt === null && store.outbox.isEmpty()),
+  );
+  if (run().outcome !== 'completed') throw new Error(`Item ${id} ended as ${run().outcome}. ${run().detail}`);
+}
+
+export async function bareNodeMb(measure = residentMb) {
   const node = spawn(process.execPath, ['-e', 'console.log(); process.stdin.resume()']);
   await once(node.stdout, 'data');
-  const megabytes = residentMb(node.pid);
+  const megabytes = measure(node.pid);
   node.stdin.end();
   return megabytes;
 }
@@ -52,6 +68,7 @@ export async function withLoop({ env = {}, ...options }, work) {
     return await work({
       project,
       engine,
+      driver: loop,
       pid: loop.child.pid,
       api: createRouterClient(router, { context: { engine, actor: 'ana via cli' } }),
     });

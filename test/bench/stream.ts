@@ -1,5 +1,5 @@
 import { gate, say, step, SUCCEED, tool } from '../support/script.ts';
-import { residentMb, until, withLoop } from './measure.ts';
+import { bareNodeMb, proportionalMb, residentMb, until, withLoop } from './measure.ts';
 
 const TURN = [say('word '.repeat(200)), ...tool('Bash', { command: 'make' }, 'output '.repeat(1250)), step(0)];
 /** A turn is 10 kB. */
@@ -12,7 +12,13 @@ export function measureStream(megabytes) {
     await api.items.add({ title: 'Talk a lot', ready: true });
     const sample = async (name, steps) => {
       await until(() => engine.store.runs.get('r1')?.progress.steps === steps);
-      const memory = { keeperMb: residentMb(project.launches('1')[0].keeper), engineMb: residentMb(pid) };
+      const { keeper } = project.launches('1')[0];
+      const memory = {
+        keeperMb: residentMb(keeper),
+        engineMb: residentMb(pid),
+        keeperPss: proportionalMb(keeper),
+        nodePss: await bareNodeMb(proportionalMb),
+      };
       project.open(name);
       return memory;
     };
