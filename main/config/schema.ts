@@ -104,6 +104,7 @@ export const configSchema = z.strictObject({
     worktree_base: text.optional(),
     keep_failed_days: amountOrZero.default(7),
     min_free_gb: amountOrZero.default(1),
+    spare_worktrees: countOrZero.default(3),
   }),
   labels: table({
     ready: text.default('ready'),

@@ -8,6 +8,8 @@ import { projectKey } from '../executors/markers.ts';
 import { DAY, type Instant } from '../model/time.ts';
 import type { Context, Project } from './project.ts';
 
+type Site = Pick<Context, 'config' | 'env' | 'root' | 'store'>;
+
 /** Where one run or check keeps its logs and its worktree. The random part keeps a new store clear of an old one's. */
 export function placesFor(
   context: Context,
@@ -27,7 +29,7 @@ export function keptUntil({ configSource, clock }: Project): Instant {
 }
 
 /** What is wrong, if the disk is too full for another worktree. */
-export function diskShortage(context: Context): string | null {
+export function diskShortage(context: Site): string | null {
   const wantedGb = context.config.branches.min_free_gb;
   let dir = worktreesDir(context);
   while (!existsSync(dir)) dir = dirname(dir);
@@ -36,8 +38,14 @@ export function diskShortage(context: Context): string | null {
   return freeGb < wantedGb ? `Only ${freeGb.toFixed(1)} GB of disk is free; branches.min_free_gb is ${wantedGb}` : null;
 }
 
+/** Spare worktrees give way when the disk is short. */
+export function sparesAllowed(project: Project): number {
+  const config = project.configSource.peek().config ?? defaultConfig();
+  return diskShortage({ ...project, config }) === null ? config.branches.spare_worktrees : 0;
+}
+
 /** A folder of this project's own, even where several share one base. The configured base may be inside the repository. */
-function worktreesDir(context: Context, isOutside = false): string {
+export function worktreesDir(context: Site, isOutside = false): string {
   const { config, env, root, store } = context;
   const { worktree_base } = config.branches;
   const base =
@@ -54,7 +62,7 @@ function suffixOf(stateDir: string): string {
   return `-${projectKey(stateDir).slice(0, 6)}`;
 }
 
-export function fromRoot({ root, env }: Context, path: string): string {
+export function fromRoot({ root, env }: Site, path: string): string {
   return resolve(
     root,
     path.replace(/^~(?=$|[/\\])/, () => env.HOME ?? homedir()),

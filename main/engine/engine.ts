@@ -1,6 +1,7 @@
 import { forgetMissedStop, noteProject } from '../config/known-projects.ts';
 import { ConfigSource } from '../config/layers.ts';
 import { ClaimDesk } from '../dispatch/claim/desk.ts';
+import { sparesAllowed } from '../dispatch/places.ts';
 import type { Project } from '../dispatch/project.ts';
 import { Git, type GitLogin } from '../git/git.ts';
 import { type Location, locateProject } from '../git/locate.ts';
@@ -67,7 +68,7 @@ export function engineOn(store: Store, root: string, env: NodeJS.ProcessEnv, clo
     clock,
     store,
     git: new Git(root, env).withLogin(findLogin),
-    sharedGit: new SharedGit(),
+    sharedGit: new SharedGit((): number => sparesAllowed(engine)),
     claimDesk: new ClaimDesk(),
     configSource,
     record: recorderFor(store, configSource, clock, secrets),

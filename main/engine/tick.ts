@@ -3,6 +3,7 @@ import { releaseClaims } from '../dispatch/claim/release.ts';
 import { liftPauseIfProgramFound } from '../dispatch/faults.ts';
 import { HoldWatch } from '../dispatch/hold-watch.ts';
 import { deliverDueWrites } from '../dispatch/outbox.ts';
+import { worktreesDir } from '../dispatch/places.ts';
 import type { Context, Project } from '../dispatch/project.ts';
 import { syncPulls } from '../dispatch/pulls.ts';
 import { type Line, screenQueue, startQueue } from '../dispatch/queue.ts';
@@ -127,6 +128,7 @@ export class Tick {
           () => advanceLoop(project, this.#keepers, id, this.#duties.workers ?? null),
         ]),
       ['checks', connected((context) => advanceChecks(context, this.#keepers))],
+      ['spares', connected((context) => context.sharedGit.spares.trim(worktreesDir(context)))],
       ['merges', connected((context) => this.#merges.advance(context))],
       ['reviews', connected((context) => this.#tendReviews(context))],
       ['follow-ups', connected((context) => this.#lookForFollowUps(context))],

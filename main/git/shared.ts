@@ -7,6 +7,7 @@ import { hasCode } from '../model/problem.ts';
 import { type Git, GitError } from './git.ts';
 import { copyIncludedFiles } from './include.ts';
 import { overNetwork } from './network.ts';
+import { CHECK_OUT, Spares } from './spares.ts';
 import { changedLinks, linksOf } from './strays.ts';
 
 const TRIES = 3;
@@ -16,7 +17,12 @@ const TRIES = 3;
  * they take turns. Only the driver calls them, which makes one queue in one process enough.
  */
 export class SharedGit {
+  readonly spares: Spares;
   #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(sparesAllowed: () => number) {
+    this.spares = new Spares(sparesAllowed);
+  }
 
   /** Fetches into a ref of Signalbox's own, so that the operator's `git status` reads as before. */
   fetch(git: Git, remote: string, branch: string): Promise<string> {
@@ -30,19 +36,16 @@ export class SharedGit {
 
   /** Checks `sha` out at `path`, on `branch` (which is reset) or detached, with its submodules and included files. */
   async addWorktree(git: Git, path: string, sha: string, branch: string | null): Promise<void> {
-    await this.addPlainWorktree(git, path, sha, branch);
+    await this.#addEmptyWorktree(git, path, sha, branch);
+    await this.spares.checkOut(git.inWorktree(path), sha);
     await this.addSubmodules(git.inWorktree(path), null);
     await copyIncludedFiles(git, git.inWorktree(path), [git, git.inWorktree(path)]);
   }
 
   /** With nothing but the commit's own files. */
   async addPlainWorktree(git: Git, path: string, sha: string, branch: string | null): Promise<void> {
-    makeIgnoredFolder(dirname(path));
-    const head = branch === null ? ['--detach'] : ['--no-track', '-B', branch];
-    await this.#inTurn(() =>
-      retried(() => git.run(['worktree', 'add', '--quiet', '--no-checkout', ...head, path, sha])),
-    );
-    await git.inWorktree(path).run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+    await this.#addEmptyWorktree(git, path, sha, branch);
+    await git.inWorktree(path).run(CHECK_OUT);
   }
 
   /**
@@ -65,9 +68,11 @@ export class SharedGit {
   async removeWorktree(git: Git, path: string): Promise<void> {
     // Moved aside first, so that it is never found half deleted, and its branch is freed even if some files will not go.
     const aside = `${path}.removed`;
-    if (existsSync(path)) await rename(path, existsSync(aside) ? join(aside, randomUUID()) : aside);
+    const remains = existsSync(aside) ? join(aside, randomUUID()) : aside;
+    if (existsSync(path)) await rename(path, remains);
     // 128: it was never registered. `worktree prune` is not used, since it would touch the operator's own too.
     await this.#inTurn(() => git.run(['worktree', 'remove', '--force', '--force', path], { tolerate: [128] }));
+    await this.spares.keep(git, path, remains);
     await rm(aside, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) => {
       if (!hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENOTEMPTY')) throw error;
     });
@@ -78,6 +83,14 @@ export class SharedGit {
     const { tip, checkedOut } = await inspectBranch(git, branch);
     if (tip === sha && !checkedOut)
       await this.#inTurn(() => git.run(['update-ref', '-d', `refs/heads/${branch}`, sha]));
+  }
+
+  async #addEmptyWorktree(git: Git, path: string, sha: string, branch: string | null): Promise<void> {
+    makeIgnoredFolder(dirname(path));
+    const head = branch === null ? ['--detach'] : ['--no-track', '-B', branch];
+    await this.#inTurn(() =>
+      retried(() => git.run(['worktree', 'add', '--quiet', '--no-checkout', ...head, path, sha])),
+    );
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -103,6 +103,7 @@ export const KEY_MEANINGS: Record<string, Record<string, Meaning>> = {
     'branches.worktree_base': ['Where worktrees go.', 'The user’s data folder'],
     'branches.keep_failed_days': ['How long a kept worktree stays.'],
     'branches.min_free_gb': ['With less free disk, new runs wait.'],
+    'branches.spare_worktrees': ['How many removed worktrees of a large repository are kept for reuse. 0 keeps none.'],
     'commands.setup': ['Run in each worktree before the agent.'],
     'commands.ci': ['The check that the agent is told to pass. The merge gate runs it where the forge has none.'],
     'commands.format': ['The formatter that the agent is told to run.'],
