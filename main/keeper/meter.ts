@@ -8,6 +8,7 @@ interface Tally {
   tokens: Tokens;
 }
 
+const KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
 const NOTHING: Tally = { cost: 0, tokens: NO_TOKENS };
 /** Only a turn that is still under way gets revised, so older ones can be forgotten. */
 const TURNS_REMEMBERED = 256;
@@ -22,23 +23,31 @@ export class Meter {
   readonly #turns = new Map<string, Tally & Pick<TurnUsage, 'stage'>>();
   #settled = NOTHING;
   #sinceSettled = NOTHING;
+  /** The steps whose counts are final. A total that tells of less than these has left some out. */
+  #closed = NOTHING;
 
   constructor(prices: PriceBook) {
     this.#prices = prices;
   }
 
   get cost(): Micros {
-    return this.#settled.cost + this.#sinceSettled.cost;
+    const { cost, tokens } = add(this.#settled, this.#sinceSettled);
+    const isShort = KINDS.some((kind) => tokens[kind] < this.#closed.tokens[kind]);
+    return Math.max(cost, isShort ? this.#closed.cost : 0);
   }
 
   get tokens(): Tokens {
-    return addTokens(this.#settled.tokens, this.#sinceSettled.tokens);
+    const tokens = addTokens(this.#settled.tokens, this.#sinceSettled.tokens);
+    for (const kind of KINDS) tokens[kind] = Math.max(tokens[kind], this.#closed.tokens[kind]);
+    return tokens;
   }
 
   /** Returns the turn's cost, or null where that is unknown. */
   record(usage: TurnUsage): Micros | null {
     const { turn, stage, tokens } = usage;
-    const earlier = turn === undefined ? undefined : this.#turns.get(turn);
+    const known = turn === undefined ? undefined : this.#turns.get(turn);
+    // A gateway may give every turn the same id, or none.
+    const earlier = stage === 'opened' && known?.stage !== 'opened' ? undefined : known;
     if (earlier?.stage === 'closed') return earlier.cost;
     const cost = this.#costOf(usage);
     const tally = { cost: cost ?? 0, tokens };
@@ -46,6 +55,7 @@ export class Meter {
     this.unpriced ||= cost === null;
     if (stage !== 'opened' && earlier?.stage !== 'answered') this.steps += 1;
     this.#sinceSettled = add(add(this.#sinceSettled, earlier ?? NOTHING, -1), tally);
+    if (stage === 'closed') this.#closed = add(this.#closed, tally);
     if (turn !== undefined) this.#turns.set(turn, { ...tally, stage });
     if (this.#turns.size > TURNS_REMEMBERED) this.#turns.delete(this.#turns.keys().next().value ?? '');
     return cost;

@@ -8,12 +8,10 @@ import { clip } from '../model/text.ts';
 import type { Instant } from '../model/time.ts';
 import { describeAction, shortSubject, writesFile } from '../model/tools.ts';
 import type { Result, RunnerEvent, Translator, TurnUsage } from '../runners/runner.ts';
+import { bounded, TEXT_KEPT } from './bounds.ts';
 import { Meter } from './meter.ts';
 import type { Keeping, Standing, Supervised } from './supervise.ts';
 
-/** The log keeps this much of one text. The raw stream keeps all of it. */
-const TEXT_KEPT = 50_000;
-const REASON_KEPT = 500;
 const CALLS_REMEMBERED = 256;
 const DENIALS_KEPT = 10;
 const REFUSED_WRITE = /denied|not permitted|not allowed|read-only|blocked/i;
@@ -24,7 +22,7 @@ export class StreamReader {
   result: Result | null = null;
   sawSession = false;
   usageLimitUntil: Instant | null = null;
-  readonly #keeping: Pick<Keeping, 'journal' | 'watchdog'>;
+  readonly #keeping: Pick<Keeping, 'journal' | 'watchdog' | 'clock'>;
   readonly #translate: Translator;
   readonly #attempt: Attempt;
   readonly #before: { cost: Micros; steps: number; tokens: Tokens };
@@ -34,7 +32,7 @@ export class StreamReader {
   #isAsleep = false;
 
   constructor(
-    keeping: Pick<Keeping, 'journal' | 'watchdog'>,
+    keeping: Pick<Keeping, 'journal' | 'watchdog' | 'clock'>,
     translate: Translator,
     prices: PriceBook,
     attempt: Attempt,
@@ -71,9 +69,11 @@ export class StreamReader {
     for (const event of this.#translate.end?.(last) ?? []) this.#apply(event);
   }
 
-  #apply(event: RunnerEvent): void {
-    const { journal, watchdog } = this.#keeping;
+  #apply(given: RunnerEvent): void {
+    const { journal, watchdog, clock } = this.#keeping;
     const { progress } = journal;
+    const event = bounded(given, clock);
+    if (event === null) return;
     switch (event.type) {
       case 'session':
         this.sawSession = true;
@@ -93,14 +93,9 @@ export class StreamReader {
         return this.#updateTotals();
       case 'result':
         this.result = event;
-        if (event.stubbed !== undefined) progress.stubbed = clip(event.stubbed, REASON_KEPT);
-        if (event.ok) progress.report = clip(event.summary, TEXT_KEPT);
-        if (event.ok) progress.verdict = event.verdict && clip(event.verdict, TEXT_KEPT);
-        return journal.log({
-          type: 'result',
-          ok: event.ok,
-          summary: clip(event.failure?.detail ?? event.summary, TEXT_KEPT),
-        });
+        if (event.stubbed !== undefined) progress.stubbed = event.stubbed;
+        if (event.ok) Object.assign(progress, { report: event.summary, verdict: event.verdict });
+        return journal.log({ type: 'result', ok: event.ok, summary: event.failure?.detail ?? event.summary });
       case 'warning':
         return journal.notice(event.text, 'warning');
       case 'working':
@@ -128,11 +123,7 @@ export class StreamReader {
     journal.progress.action = describeAction(call);
     if (this.#openCalls.size >= CALLS_REMEMBERED) this.#openCalls.clear();
     this.#openCalls.set(call.id, { name: call.name, subject: shortSubject(call) });
-    const entries = Object.entries(call.input).map(([key, value]): [string, unknown] => {
-      const text = typeof value === 'string' ? value : JSON.stringify(value);
-      return [key, text.length > TEXT_KEPT ? clip(text, TEXT_KEPT) : value];
-    });
-    journal.log({ ...call, input: Object.fromEntries(entries) });
+    journal.log(call);
   }
 
   #applyToolResult({ id, output, isError, denied }: Extract<RunnerEvent, { type: 'tool_result' }>): void {

@@ -20,3 +20,9 @@ export function asText(value: unknown): string {
 export function asAmount(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
 }
+
+/** `JSON.parse` takes any nesting, and `JSON.stringify` and `structuredClone` then run out of stack. */
+export function isTooDeep(value: unknown, levels = 64): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isTooDeep(inner, levels - 1));
+}

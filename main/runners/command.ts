@@ -1,4 +1,4 @@
-import { asAmount, asRecord, asText } from '../model/json.ts';
+import { asAmount, asRecord, asText, isTooDeep } from '../model/json.ts';
 import { toUsd } from '../model/money.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Result, Runner, RunnerEvent, Translator } from './runner.ts';
@@ -56,7 +56,7 @@ function translate(message: Record<string, unknown>): RunnerEvent[] {
     }
     case 'result': {
       const result: Result = { type: 'result', ok: message.ok === true, summary: asText(message.summary) };
-      if (message.verdict) result.verdict = JSON.stringify(message.verdict);
+      if (message.verdict) result.verdict = isTooDeep(message.verdict) ? 'null' : JSON.stringify(message.verdict);
       if (message.stubbed) result.stubbed = asText(message.stubbed) || 'it gave no reason.';
       return [result];
     }

@@ -1,3 +1,4 @@
+import { NO_TOKENS, type Tokens } from '../../model/events.ts';
 import { asAmount, asRecord, asRecords, asText } from '../../model/json.ts';
 import type { RunnerEvent, Translator, TurnUsage } from '../runner.ts';
 import { credentialsRefused, translateResult } from './result.ts';
@@ -13,10 +14,11 @@ export function claudeTranslator(): Translator {
   let streaming: TurnUsage | null = null;
 
   const translateStreamEvent = (event: Message): RunnerEvent[] => {
-    if (event.type === 'message_start') streaming = usageOf(asRecord(event.message), 'opened');
-    else if (event.type === 'message_delta' && streaming) streaming = closeTurn(streaming, asRecord(event.usage));
-    else return [];
-    return [streaming];
+    if (event.type === 'message_start') return [(streaming = usageOf(asRecord(event.message), 'opened'))];
+    if (event.type !== 'message_delta' || streaming === null) return [];
+    const closed = closeTurn(streaming, asRecord(event.usage));
+    streaming = null;
+    return [closed];
   };
 
   return (message) => {
@@ -67,19 +69,22 @@ function closeTurn(turn: TurnUsage, usage: Message): TurnUsage {
   return { ...turn, stage: 'closed', tokens: tokensOf(usage, turn.tokens) };
 }
 
-function tokensOf(usage: Message, earlier?: TurnUsage['tokens']): TurnUsage['tokens'] {
+/** A gateway may give zero at the end for what it told of at the start. */
+function tokensOf(usage: Message, earlier = NO_TOKENS): Tokens {
   return {
-    input: asAmount(usage.input_tokens) ?? earlier?.input ?? 0,
-    output: asAmount(usage.output_tokens) ?? earlier?.output ?? 0,
-    cacheRead: asAmount(usage.cache_read_input_tokens) ?? earlier?.cacheRead ?? 0,
-    cacheWrite: asAmount(usage.cache_creation_input_tokens) ?? earlier?.cacheWrite ?? 0,
+    input: asAmount(usage.input_tokens) || earlier.input,
+    output: asAmount(usage.output_tokens) || earlier.output,
+    cacheRead: asAmount(usage.cache_read_input_tokens) || earlier.cacheRead,
+    cacheWrite: asAmount(usage.cache_creation_input_tokens) || earlier.cacheWrite,
   };
 }
 
 function translateToolResults(message: Message): RunnerEvent[] {
-  const denied = asRecords(message.tool_result_meta)
-    .filter((meta) => asRecord(meta.permission_decision).decision === 'reject')
-    .map((meta) => meta.id);
+  const denied = new Set(
+    asRecords(message.tool_result_meta)
+      .filter((meta) => asRecord(meta.permission_decision).decision === 'reject')
+      .map((meta) => meta.id),
+  );
   return asRecords(asRecord(message.message).content)
     .filter((block) => block.type === 'tool_result')
     .map(({ tool_use_id: id, content, is_error }) => ({
@@ -87,7 +92,7 @@ function translateToolResults(message: Message): RunnerEvent[] {
       id: asText(id),
       output: asText(content) || asRecords(content).map(describePart).join('\n'),
       isError: is_error === true,
-      denied: denied.includes(id),
+      denied: denied.has(id),
     }));
 }
 

@@ -1,13 +1,18 @@
 import type { ToolCall } from '../../model/events.ts';
 import { asRecord, asRecords, asText } from '../../model/json.ts';
-import type { FileChange } from '../edits.ts';
+import { type FileChange, FILES_SHOWN, resultsFor } from '../edits.ts';
 import type { RunnerEvent } from '../runner.ts';
 
 type Message = Record<string, unknown>;
 
-const VERBS: Record<string, string> = { add: 'write', delete: 'delete' };
+const VERBS = new Map<unknown, string>([
+  ['add', 'write'],
+  ['delete', 'delete'],
+]);
 /** Codex names a command with the shell that ran it. */
 const IN_SHELL = /^\S*sh -l?c /;
+/** No more of a command is logged, and the pattern below would run out of stack on megabytes. */
+const LONGEST_UNQUOTED = 200_000;
 const QUOTED_PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)/gsy;
 
 /** An item's calls: none where it is no tool. The stream names only the files of a patch, so `patched` gives the rest. */
@@ -17,12 +22,14 @@ export function callsOf(item: Message, patched: (path: string) => FileChange | u
     case 'command_execution':
       return [{ type: 'tool_call', id, name: 'shell', input: { command: asTyped(asText(item.command)) } }];
     case 'file_change':
-      return asRecords(item.changes).map(({ path, kind }, index) => ({
-        type: 'tool_call',
-        id: `${id}.${index}`,
-        name: VERBS[asText(kind)] ?? 'edit',
-        input: { ...patched(asText(path))?.input, file_path: asText(path) },
-      }));
+      return asRecords(item.changes)
+        .slice(0, FILES_SHOWN)
+        .map(({ path, kind }, index) => ({
+          type: 'tool_call',
+          id: `${id}.${index}`,
+          name: VERBS.get(kind) ?? 'edit',
+          input: { ...patched(asText(path))?.input, file_path: asText(path) },
+        }));
     case 'mcp_tool_call':
       return [
         { type: 'tool_call', id, name: `${asText(item.server)}.${asText(item.tool)}`, input: asRecord(item.arguments) },
@@ -36,6 +43,7 @@ export function callsOf(item: Message, patched: (path: string) => FileChange | u
 
 /** The command as the model wrote it: the shell's one argument, with its quoting undone. */
 function asTyped(shown: string): string {
+  if (shown.length > LONGEST_UNQUOTED) return shown;
   const argument = shown.replace(IN_SHELL, '');
   const pieces = argument === shown ? [] : [...argument.matchAll(QUOTED_PIECE)];
   if (pieces.reduce((length, [piece]) => length + piece.length, 0) !== argument.length) return shown;
@@ -44,18 +52,13 @@ function asTyped(shown: string): string {
     .join('');
 }
 
-export function resultOf({ id }: ToolCall, { status, aggregated_output, result, error }: Message): RunnerEvent {
+export function resultsOf(calls: ToolCall[], { status, aggregated_output, result, error }: Message): RunnerEvent[] {
   const output =
     asText(aggregated_output) ||
     asText(asRecord(error).message) ||
     asRecords(asRecord(result).content)
       .map(({ text }) => asText(text))
       .join('\n');
-  return {
-    type: 'tool_result',
-    id,
-    output,
-    isError: status === 'failed' || status === 'declined',
-    denied: status === 'declined',
-  };
+  const denied = status === 'declined';
+  return resultsFor(calls, { output, isError: denied || status === 'failed', denied });
 }

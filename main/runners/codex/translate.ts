@@ -3,7 +3,7 @@ import { asRecord, asText } from '../../model/json.ts';
 import type { FileChange } from '../edits.ts';
 import { concluded, failedOn, lostSession } from '../results.ts';
 import type { AttemptTerms, RunnerEvent, Translator } from '../runner.ts';
-import { callsOf, resultOf } from './items.ts';
+import { callsOf, resultsOf } from './items.ts';
 import { Ledger, tokensOf } from './ledger.ts';
 import { Rollout } from './rollout.ts';
 
@@ -122,7 +122,7 @@ class Stream {
     else {
       this.#running.delete(item.id);
       this.#hasToolEnded ||= calls.length > 0;
-      for (const call of calls) events.push(resultOf(call, item));
+      events.push(...resultsOf(calls, item));
     }
     return events;
   }

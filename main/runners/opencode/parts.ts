@@ -1,6 +1,6 @@
 import type { Tokens, ToolCall } from '../../model/events.ts';
 import { asAmount, asRecord, asText } from '../../model/json.ts';
-import { changesInPatch } from '../edits.ts';
+import { changesInPatch, resultsFor } from '../edits.ts';
 import { credentialsRefused, failed, failedOn, interrupted } from '../results.ts';
 import type { Result, RunnerEvent } from '../runner.ts';
 
@@ -23,11 +23,11 @@ function renamed({ filePath, oldString, newString, ...rest }: Message): Message 
   return { file_path: filePath, ...edit, ...rest };
 }
 
-export function resultOf({ id }: ToolCall, state: Message): RunnerEvent {
+export function resultsOf(calls: ToolCall[], state: Message): RunnerEvent[] {
   const error = asText(state.error);
   const isError = state.status === 'error' || (asRecord(state.metadata).exit ?? 0) !== 0;
   const denied = error !== '' && /rejected permission|specified a rule|^Denied, since/.test(error);
-  return { type: 'tool_result', id, output: error || asText(state.output), isError, denied };
+  return resultsFor(calls, { output: error || asText(state.output), isError, denied });
 }
 
 /** OpenCode takes reasoning out of the output, and providers bill it as output. */
@@ -47,7 +47,7 @@ export function failureOf({ name, data }: Message): Result {
   if (name === 'MessageAbortedError' || said.startsWith('Signalbox paused')) return interrupted(CLI);
   if (name === 'ProviderAuthError') return credentialsRefused(CLI, said);
   // It has the models only of providers that it has credentials for, and then suggests the very model that it lacks.
-  const [, provider] = /^Model not found: ([^/]+)\/(.+)\. Did you mean: (.+, )?\2[,?]/.exec(said) ?? [];
+  const [, provider] = /^Model not found: ([^/]+)\/(.+)\. Did you mean: (.+, )?\2[,?]/.exec(said.slice(0, 2000)) ?? [];
   if (provider !== undefined) return credentialsRefused(CLI, `none for ${provider}`);
   if (name === 'ContextOverflowError') return failed({ kind: 'provider_rejected', detail: said });
   if (name === 'ContentFilterError') return failed({ kind: 'model_refused', detail: `The model refused. ${said}` });

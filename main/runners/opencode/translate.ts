@@ -4,12 +4,14 @@ import { MINUTE } from '../../model/time.ts';
 import { withProvider } from '../providers.ts';
 import { concluded, failed, lostSession } from '../results.ts';
 import type { AttemptTerms, RunnerEvent, Translator } from '../runner.ts';
-import { callsOf, CLI, failureOf, resultOf, tokensOf } from './parts.ts';
+import { callsOf, CLI, failureOf, resultsOf, tokensOf } from './parts.ts';
 
 type Message = Record<string, unknown>;
 
 /** Its own back-off stays below this. A longer wait is one that the provider asked for. */
 const LONGEST_WAIT_MS = MINUTE;
+/** The two copies of a part come close together. */
+const PARTS_REMEMBERED = 10_000;
 
 const NOT_LOADED = failed({
   kind: 'agent_failed',
@@ -36,8 +38,9 @@ export function opencodeTranslator({ model }: Pick<AttemptTerms, 'model'>): Tran
 class Stream {
   readonly #model: string;
   readonly #steps = new Map<string, Step>();
-  readonly #seen = new Set<unknown>();
   readonly #running = new Map<unknown, ToolCall[]>();
+  #seen = new Set<unknown>();
+  #seenBefore = new Set<unknown>();
   #main = '';
   #hasPlugin = false;
   #hasFailed = false;
@@ -101,9 +104,9 @@ class Stream {
   }
 
   #translatePart(part: Message, session: string): RunnerEvent[] {
-    if (this.#seen.has(part.id)) return [];
+    if (this.#seen.has(part.id) || this.#seenBefore.has(part.id)) return [];
     if (part.type === 'tool') return this.#translateTool(part);
-    this.#seen.add(part.id);
+    this.#remember(part.id);
     const step = this.#steps.get(session);
     switch (part.type) {
       case 'step-start': {
@@ -119,6 +122,10 @@ class Stream {
       default:
         return [];
     }
+  }
+
+  #remember(id: unknown): void {
+    if (this.#seen.add(id).size === PARTS_REMEMBERED) [this.#seenBefore, this.#seen] = [this.#seen, new Set()];
   }
 
   #finishStep(part: Message, session: string, step: Step | undefined): RunnerEvent[] {
@@ -152,8 +159,8 @@ class Stream {
       return events;
     }
     this.#running.delete(part.id);
-    this.#seen.add(part.id);
-    for (const call of calls) events.push(resultOf(call, state));
+    this.#remember(part.id);
+    events.push(...resultsOf(calls, state));
     if (part.tool === 'task' && !this.#hasPlugin) events.push({ type: 'uncounted', what: `a subagent of ${CLI}` });
     return events;
   }
