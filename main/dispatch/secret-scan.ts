@@ -4,8 +4,15 @@ import { type OutgoingLine, outgoingLines } from '../git/outgoing.ts';
 import { digest } from '../governance/digest.ts';
 import type { SecretFinding } from '../model/holds.ts';
 import type { Run } from '../model/run.ts';
-import { KEY_BEGINS, KEY_ENDS, type Suspect, suspectsIn, withoutPrivateKeys } from '../model/secret-shapes.ts';
-import { redact, REDACTED } from '../model/secrets.ts';
+import {
+  blankOut,
+  KEY_BEGINS,
+  KEY_ENDS,
+  type Suspect,
+  suspectsIn,
+  withoutPrivateKeys,
+} from '../model/secret-shapes.ts';
+import { REDACTED } from '../model/secrets.ts';
 import { type Context, gitFor, type Project } from './project.ts';
 
 /** More are found once these have been decided. */
@@ -80,20 +87,20 @@ export function suspectRemover(project: Project): (text: string) => string {
 }
 
 function withoutHits(text: string, known: string[]): string {
-  return redact(
-    text,
-    suspectsIn(text, known).map(({ value }) => value),
-  );
+  return blankOut(text, suspectsIn(text, known)).text;
 }
 
 function findingsOf(suspects: Suspect[], text: string, place: string, position: string): SecretFinding[] {
+  if (suspects.length === 0) return [];
   const values = [...new Set(suspects.map(({ value }) => value))];
+  const blanked = blankOut(text, suspects);
   return values.slice(0, FINDINGS_AT_ONCE).map((value) => {
-    const [before = '', after = ''] = text.split(value, 2).map((side) => redact(side, values));
+    const at = blanked.placeOf(value);
+    const excerpt = blanked.text.slice(Math.max(0, at - EXCERPT_REACH), at + REDACTED.length + EXCERPT_REACH);
     return {
       rule: suspects.find((suspect) => suspect.value === value)?.rule ?? '',
       where: place + position,
-      excerpt: `${before.slice(-EXCERPT_REACH)}${REDACTED}${after.slice(0, EXCERPT_REACH)}`.trim().toWellFormed(),
+      excerpt: excerpt.trim().toWellFormed(),
       fingerprint: digest(place, value).slice(0, 16),
     };
   });

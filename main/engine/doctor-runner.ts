@@ -1,13 +1,12 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import type { Project } from '../dispatch/project.ts';
 import { isTrusted } from '../governance/trust.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Billing, Route } from '../model/run.ts';
-import { firstLine } from '../model/text.ts';
+import { firstLine, withoutEscapes } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { allowedEnvironment } from '../runners/environment.ts';
 import { locateProgram } from '../runners/program.ts';
@@ -38,7 +37,7 @@ export async function checkRunner({ store, env, root, configSource }: Project, r
   } as const;
   const { stdout, stderr, failed, shortMessage } = await execa(path, runner.probe.version, options);
   if (failed) {
-    const cause = firstLine(stripVTControlCharacters(stderr) || (shortMessage ?? ''));
+    const cause = firstLine(withoutEscapes(stderr) || (shortMessage ?? ''));
     throw new Refusal(`${path} does not run: ${cause}`, setup.howToInstall);
   }
   const found = `${path}, ${firstLine(stdout)}`;

@@ -13,7 +13,7 @@ const TEST_SETTINGS =
 const SHARED_SETTINGS =
   /(^|\/)(pyproject\.toml|setup\.cfg|tox\.ini|vite\.config\.\w+|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
 const CHOOSES_TESTS =
-  /addopts|testpaths|norecursedirs|python_files|--ignore|--deselect|passWithNoTests|skipTests|ignoreFailures|\b(auto|doc)?tests?\s*=\s*false|\b(ex|in)cludes?\b.*(test|spec)/i;
+  /addopts|testpaths|norecursedirs|python_files|--ignore|--deselect|passWithNoTests|skipTests|ignoreFailures|\b(auto|doc)?tests?\s*=\s*false|\b(ex|in)cludes?\b((?!\b(ex|in)cludes?\b).)*?(test|spec)/i;
 
 const PACKAGE_MANAGER = /^(npm|npx|pnpm|yarn|bun|turbo|run-[sp]|npm-run-all|--run)$/;
 const TASK_FILES: Record<string, RegExp> = {
@@ -66,9 +66,10 @@ export function choosesTests({ number, text }: ChangedLine, source: string): boo
   if (CHOOSES_TESTS.test(text)) return true;
   const above = source.split('\n').slice(0, number).join('\n');
   const header = above.match(/^\[.*\]/gm)?.at(-1) ?? '';
-  const block = /^[ \t]*test:\s*\{[^]*/m.exec(above)?.[0] ?? '';
+  const block = /^[ \t]{0,200}test:\s*\{[^]*/m.exec(above)?.[0] ?? '';
   // The block ends at the first line that closes at its own indentation.
-  const isInBlock = block !== '' && !new RegExp(`^${/^[ \t]*/.exec(block)?.[0]}\\}|^.*test:.*\\},?$`, 'm').test(block);
+  const isInBlock =
+    block !== '' && !new RegExp(`^${/^[ \t]*/.exec(block)?.[0]}\\}|^(?=.*test:).*\\},?$`, 'm').test(block);
   return text.trim() !== '' && (/pytest/.test(header) || isInBlock);
 }
 
@@ -162,7 +163,7 @@ function scriptsNamed(args: string[], known: PackageScript[]): string[] {
 /** Loose on purpose: it also reads makefiles and CI workflows, whose commands stand among other text. */
 function splitCommands(text: string): string[][] {
   return normaliseText(text)
-    .replace(/\$\(dirname [^)]*\)|\\\n|^\t@|^[ \t]*#.*$/gm, '')
+    .replace(/\$\(dirname [^)]{0,500}\)|\\\n|^\t@|^[ \t]*#.*$/gm, '')
     .replace(/\b(ba|z)?sh -\w*c\b/g, ';')
     .replace(/["']/g, '')
     .split(/[\n;&|()`]/)

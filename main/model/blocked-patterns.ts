@@ -11,6 +11,8 @@ export interface Pattern {
 }
 
 const AS_EXPRESSION = 'regex:';
+/** Compiling takes seconds at four times as many, before each tool call, and then fails. */
+const LONGEST_PLAIN = 1000;
 /** Plain text like this was meant as a regular expression, and would never match. */
 const LOOKS_LIKE_EXPRESSION =
   /^\^|\$$|\\[\w.|]|[\w ]\.[*+]|\S\|\S.*\)|\][*+?]|\(\?|\[\w-\w|\[\^|^\/.*\s.*\/[a-z]?$|\w\|\w/;
@@ -30,6 +32,7 @@ export function compilePattern(text: string): Pattern {
   }
   const isExpression = text.startsWith(AS_EXPRESSION);
   const body = text.slice(isExpression ? AS_EXPRESSION.length : 0).trim();
+  if (!isExpression) refuseLong('security.blocked_patterns', body);
   if (!isExpression && LOOKS_LIKE_EXPRESSION.test(body)) {
     refuse(
       'looks like a regular expression',
@@ -39,6 +42,8 @@ export function compilePattern(text: string): Pattern {
   let expression: RegExp;
   try {
     expression = new RegExp(isExpression ? body : sourceOf(body), 'im');
+    // One that is too large to compile fails only when it is first used.
+    expression.test('');
   } catch (error) {
     return refuse(`is no regular expression (${String(error)})`, 'Mend it, or remove it.');
   }
@@ -61,6 +66,7 @@ export function compileLiteral(text: string, kind: 'prefix' | 'exact'): Pattern 
     const fix = "Name a command, in 'single quotes' if it has a backslash.";
     throw new Refusal(`${key} has ${JSON.stringify(text)}, which is no command.`, fix);
   }
+  refuseLong(key, text);
   const [first = '', ...rest] = (kind === 'exact' ? text.trim() : text.trimStart())
     .split(/\s+/)
     .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
@@ -68,6 +74,12 @@ export function compileLiteral(text: string, kind: 'prefix' | 'exact'): Pattern 
   const words = [`(?:${first}|${first.toLowerCase()})`, ...rest].join(String.raw`[^\S\n]+`);
   const end = kind === 'exact' ? String.raw`(?![^\s;&|)])` : '';
   return { key, text, expression: new RegExp(String.raw`(?:^|[;&|(])[^\S\n]*${words}${end}`, 'm'), inAnyOrder: null };
+}
+
+function refuseLong(key: string, text: string): void {
+  if (text.length <= LONGEST_PLAIN) return;
+  const start = JSON.stringify(`${text.slice(0, 40)}…`);
+  throw new Refusal(`${key} has ${start}, which is over the limit of 1,000 characters.`, 'Shorten it.');
 }
 
 function wordsOf(plain: string): string[] {

@@ -1,10 +1,12 @@
 import { parseReference, qualify } from './ids.ts';
+import { withoutFences } from './fences.ts';
 import type { Item, KnownItem } from './item.ts';
 import { normaliseText } from './text.ts';
 
 // Anyone can write a body of 1 MB, so nothing here may take more than linear time.
 
 const PHRASE = /(?<![a-z])(?:depends[ \t_-]+(?:up)?on|blocked[ \t_-]+(?:by|on))(?![a-z])/gi;
+const MAY_NAME_ANY = /depends|blocked|[\uFF21-\uFF5A]|\p{Cc}\[[\d;]{0,20}m/iu;
 const MARKER = /^\s*(?:kew|signalbox):depends\b/i;
 const LIST_ENTRY = /^[\s>]*(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ x]\])?/i;
 const DENIAL = /(?:\b(?:not|never|no longer|nothing)|n['’]t)[ *_]+(?:(?:be|is|currently|really) )?$/i;
@@ -26,6 +28,8 @@ export function withDependencies(item: Item, ownRepo: string | null): KnownItem 
 
 /** The ids that a body's dependency lines name. One in another repository keeps its `owner/name#`. */
 export function parseDependencies(body: string, ownRepo: string | null): string[] {
+  // Every open item is read on each poll, and most name none.
+  if (!MAY_NAME_ANY.test(body)) return [];
   // An issue template's hints are comments, and often show a dependency line as an example.
   const { prose, comments } = splitComments(withoutCode(inPlainForms(normaliseText(body).replace(COLOUR_CODE, ''))));
   const marked = comments.filter((comment) => MARKER.test(comment)).flatMap((text) => tokens(text.replace(MARKER, '')));
@@ -133,19 +137,12 @@ function splitComments(text: string): { prose: string; comments: string[] } {
 }
 
 function withoutCode(text: string): string {
-  let fence: string | null = null;
-  const lines = text.split('\n').map((line) => {
-    const [, mark, info = ''] = /^[\s>]*(`{3,}|~{3,})(.*)/.exec(line.replace(LIST_ENTRY, '')) ?? [];
-    if (fence === null && (mark === undefined || info.includes('`'))) return withoutSpans(line);
-    if (fence === null) fence = mark ?? null;
-    else if (mark?.startsWith(fence) && info.trim() === '') fence = null;
-    return 'code';
-  });
-  return lines.join('\n');
+  return withoutFences(text.split('\n'), 'code').map(withoutSpans).join('\n');
 }
 
 /** A span runs from some backticks to the next run of exactly as many. */
 function withoutSpans(line: string): string {
+  if (!line.includes('`')) return line;
   const parts = line.split(/(`+)/);
   const lastAt = new Map(parts.map((part, index) => [part, index]));
   const kept: string[] = [];

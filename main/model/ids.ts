@@ -13,6 +13,8 @@ const KEY_FORM = /^[a-z][a-z\d]*-\d+$/i;
 
 /** Reads `12`, `#12`, `GH-12`, `owner/name#12`, `ENG-5`, or the URL of an issue or pull request. */
 export function parseReference(typed: string): Reference | null {
+  // Normalising takes quadratic time over a run of combining marks.
+  if (typed.trim().length > LONGEST || !/\p{N}/u.test(typed)) return null;
   const text = typed.normalize('NFKC').trim();
   if (text.length > LONGEST) return null;
   const [, repo, digits] = URL_FORM.exec(text) ?? NUMBER_FORM.exec(text) ?? [];

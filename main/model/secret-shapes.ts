@@ -23,6 +23,10 @@ const SHAPES: Record<string, RegExp> = {
   'Stripe key': /\b[rs]k_live_[A-Za-z\d]{20,255}/g,
 };
 
+/** Seeking each value through the whole text is quadratic. The rest are blanked wherever their look tells them. */
+const VALUES_SOUGHT = 100;
+const KNOWN = 'A secret of this machine';
+
 export interface Suspect {
   rule: string;
   value: string;
@@ -31,9 +35,37 @@ export interface Suspect {
 /** What looks like a credential in a text, or is one of the `known` secrets. */
 export function suspectsIn(text: string, known: string[]): Suspect[] {
   return [
-    ...known.filter((value) => text.includes(value)).map((value) => ({ rule: 'A secret of this machine', value })),
+    ...known.filter((value) => text.includes(value)).map((value) => ({ rule: KNOWN, value })),
     ...Object.entries(SHAPES).flatMap(([rule, shape]) => text.match(shape)?.map((value) => ({ rule, value })) ?? []),
   ];
+}
+
+/** The text without its suspects, also where they overlap, and where in that a value's first blank begins. */
+export function blankOut(text: string, suspects: Suspect[]): { text: string; placeOf(value: string): number } {
+  if (suspects.length === 0) return { text, placeOf: () => -1 };
+  const known = suspects.filter(({ rule }) => rule === KNOWN).length;
+  const spans: { start: number; end: number }[] = [];
+  for (const value of [...new Set(suspects.map((suspect) => suspect.value))].slice(0, VALUES_SOUGHT + known)) {
+    for (let at = text.indexOf(value); at !== -1; at = text.indexOf(value, at + value.length))
+      spans.push({ start: at, end: at + value.length });
+  }
+  for (const shape of Object.values(SHAPES))
+    for (const { index, 0: value } of text.matchAll(shape)) spans.push({ start: index, end: index + value.length });
+
+  const blanks: { start: number; place: number }[] = [];
+  let [blanked, from] = ['', 0];
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
+    if (start >= from) {
+      blanked += text.slice(from, start) + REDACTED;
+      blanks.push({ start, place: blanked.length - REDACTED.length });
+    }
+    from = Math.max(from, end);
+  }
+  const placeOf = (value: string): number => {
+    const first = text.indexOf(value);
+    return blanks.findLast(({ start }) => start <= first)?.place ?? -1;
+  };
+  return { text: blanked + text.slice(from), placeOf };
 }
 
 /** Blanks each from its first line to its last, however it is quoted. One that was cut off is blanked to that edge. */

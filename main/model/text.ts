@@ -1,4 +1,7 @@
 const ZERO_WIDTH_SPACE = '\u200B';
+const ESCAPE_SEQUENCE =
+  // oxlint-disable-next-line no-control-regex -- They are what it finds.
+  /(?:\u001B\[|\u009B)[0-?]*[ -/]*[@-~]|\u001B\][^\u0007\u001B\u009C]*(?:[\u0007\u009C]|\u001B\\)|\u001B[#()]?[0-Zc]/g;
 
 /** Drops a byte-order mark and makes every line end in LF. */
 export function normaliseText(text: string): string {
@@ -23,6 +26,11 @@ export function oneLine(text: string): string {
 
 export function firstLine(text: string): string {
   return text.trim().split('\n', 1)[0] ?? '';
+}
+
+/** Takes out colours, links and the like. Node's own way takes quadratic time over links that never end. */
+export function withoutEscapes(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, '');
 }
 
 /** Makes control codes and direction overrides, which could drive a terminal, into visible marks. */

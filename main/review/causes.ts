@@ -1,5 +1,4 @@
 // What a pull request has to be followed up for.
-import { stripVTControlCharacters } from 'node:util';
 import { isOwnComment } from '../dispatch/posts.ts';
 import type { Context } from '../dispatch/project.ts';
 import { recordsOf } from '../dispatch/review-record.ts';
@@ -15,7 +14,7 @@ import type { CheckResult } from '../model/gate.ts';
 import { commandIn } from '../model/holds.ts';
 import { mentions } from '../model/mention.ts';
 import { Refusal } from '../model/problem.ts';
-import { clip, normaliseText, printable, tail } from '../model/text.ts';
+import { clip, normaliseText, printable, tail, withoutEscapes } from '../model/text.ts';
 import { tipOf } from './push.ts';
 
 const REMARK_CHARACTERS = 30_000;
@@ -82,7 +81,7 @@ export async function checksBrief(context: Context, facts: GateFacts): Promise<F
     const reported = facts.checks.find((one) => one.name === name && one.state === 'failed');
     const isGiven = index < CHECKS_GIVEN;
     const log = output ?? (reported && isGiven ? await context.forge.checkLog(facts.pull.headSha, reported) : null);
-    const text = printable(stripVTControlCharacters(log ?? reported?.report ?? ''));
+    const text = printable(withoutEscapes(log ?? reported?.report ?? ''));
     checks.push({ name, log: isGiven ? tail(withoutSuspects(context, text).trim(), LOG_CHARACTERS) : '' });
   }
   return checks.length === 0 ? null : { kind: 'ci_fix', checks, cause: causeOfChecks(failed) };

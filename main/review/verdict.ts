@@ -45,17 +45,15 @@ export function judgeVerdict(result: string, head: string, commands: string[]): 
     return isShown ? verdict : { flaw: `The NEEDS_CHANGES on ${shortSha(head)} has no finding with evidence.` };
   }
   if (verdict.evidence.length === 0) return { flaw: `The READY on ${shortSha(head)} cites no evidence.` };
-  const unrun = verdict.evidence.find(({ command }) => !commands.some((ran) => holds(ran, command)));
+  const ran = commands.map(withWordEdges).join('\r');
+  const unrun = verdict.evidence.find(({ command }) => !ran.includes(withWordEdges(command)));
   return unrun
     ? { flaw: `The READY cites a command that was never run: ${clip(oneLine(unrun.command), 300)}` }
     : verdict;
 }
 
-/** As whole words, in any spacing. */
-function holds(ran: string, cited: string): boolean {
-  const pattern = cited
-    .split(/\s+/)
-    .map((word) => RegExp.escape(word))
-    .join('\\s+');
-  return new RegExp(`(?<![^\\s;&|('"])${pattern}(?![^\\s;&|)'"<>])`).test(ran);
+/** With a tab where a word may start and a line feed where one may end, so that a search finds whole words in any spacing. */
+function withWordEdges(command: string): string {
+  const spaced = command.replace(/\s+/g, ' ');
+  return `\t${spaced.replace(/[ ;&|)'"<>]/g, '\n$&').replace(/[ ;&|('"]/g, '$&\t')}\n`;
 }

@@ -1,12 +1,11 @@
 import { dirname } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { PACKAGE_ROOT } from '../../config/installation.ts';
 import { configDir, dataDir } from '../../config/user-dirs.ts';
 import type { Project } from '../../dispatch/project.ts';
 import { suspectRemover } from '../../dispatch/secret-scan.ts';
 import type { Run } from '../../model/run.ts';
 import { longestFirst, REDACTED } from '../../model/secrets.ts';
-import { printable } from '../../model/text.ts';
+import { printable, withoutEscapes } from '../../model/text.ts';
 
 /** Makes an agent's or a user's text fit to show. It comes before any cut, which could leave half of a secret. */
 export type Scrub = (text: string) => string;
@@ -16,7 +15,7 @@ const SHARE_TOKEN = /(?<=token=)[\da-f]{32}/g;
 
 export function forOperator(project: Project): Scrub {
   const withoutSuspects = suspectRemover(project);
-  return (text) => printable(withoutSuspects(stripVTControlCharacters(text)));
+  return (text) => printable(withoutSuspects(withoutEscapes(text)));
 }
 
 /** Also takes out the folders of this machine that Signalbox knows. */
