@@ -75,6 +75,7 @@ const TABLE = {
   searchRun: { group: 'Run', label: 'Search the transcript', keys: ['$mod+f'] },
   nextTab: { group: 'Run', label: 'Next tab', keys: ['t'] },
   follow: { group: 'Run', label: 'Jump to the latest output', keys: ['f'] },
+  rewind: { group: 'Run', label: 'Jump to the first output', keys: ['s'] },
   openWorktree: { group: 'Run', label: 'Open the worktree', keys: ['w'] },
   openPull: { group: 'Run', label: 'Open the pull request', keys: ['o'] },
   takeOver: { group: 'Run', label: 'Copy the take-over command', keys: ['c'] },

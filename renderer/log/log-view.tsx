@@ -1,5 +1,5 @@
-import { ArrowDownToLine, ScrollText } from 'lucide-react';
-import { useCallback, useEffect, useLayoutEffect, useRef, useSyncExternalStore, type ReactNode } from 'react';
+import { ArrowDownToLine, ArrowUpToLine, ScrollText } from 'lucide-react';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { useCommands } from '../commands/use-commands.ts';
 import { Button } from '../ui/button.tsx';
 import { Scroller } from '../ui/scroller.tsx';
@@ -41,7 +41,12 @@ export function LogView<Row extends Placed>(props: LogViewProps<Row>): ReactNode
   const viewport = list.scrollRect?.height;
 
   useEffect(() => void log.refresh(), [log, version]);
-  useCommands({ follow: !following && (() => void log.follow()) });
+  const [rewound, setRewound] = useState<object | null>(null);
+  const rewind = (): void => void log.reveal(0).then(() => setRewound({}));
+  useCommands({ follow: !following && (() => void log.follow()), rewind: rows.length > 0 && rewind });
+  useLayoutEffect(() => {
+    if (rewound) list.scrollToOffset(0);
+  }, [list, rewound]);
 
   useLayoutEffect(() => {
     const element = scroller.current;
@@ -105,9 +110,16 @@ export function LogView<Row extends Placed>(props: LogViewProps<Row>): ReactNode
         </div>
       </Scroller>
       {!following && (
-        <Button icon={ArrowDownToLine} className="absolute right-5 bottom-3" onClick={() => void log.follow()}>
-          Jump to latest
-        </Button>
+        <div className="absolute right-5 bottom-3 flex gap-2">
+          {(start > 0 || (items[0]?.index ?? 0) > 0) && (
+            <Button icon={ArrowUpToLine} onClick={rewind}>
+              Jump to start
+            </Button>
+          )}
+          <Button icon={ArrowDownToLine} onClick={() => void log.follow()}>
+            Jump to latest
+          </Button>
+        </div>
       )}
     </div>
   );

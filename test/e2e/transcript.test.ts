@@ -62,6 +62,8 @@ describe.skipIf(lacksWindow())('a long transcript', () => {
     await page.keyboard.press('Enter');
     await expect(line(7770)).toBeInViewport();
 
+    await button('Jump to start').click();
+    await expect(line(1)).toBeInViewport();
     await button('Jump to latest').click();
     await expect(line(20_100)).toBeInViewport();
     await expect(page.getByText('Following live output')).toBeVisible();
