@@ -12,7 +12,7 @@ import {
 import type { Context } from '../dispatch/project.ts';
 import { publishAgain } from '../dispatch/publish.ts';
 import { requireItem } from '../dispatch/sync.ts';
-import { boardCards, doneCards } from '../engine/board.ts';
+import { boardCards, boardChanges, doneCards } from '../engine/board.ts';
 import type { Engine } from '../engine/engine.ts';
 import { connectAfterWrites, landWrites } from '../engine/landing.ts';
 import { findRun, isRunId } from '../engine/run-views.ts';
@@ -30,6 +30,10 @@ const priority = z.int().min(0).nullable();
 
 export const items = {
   board: procedure.handler(async ({ context }) => boardCards(await context.engine.connect())),
+  /** The board for one who keeps a copy. With no `since`, or one that this process did not give out, it is all of it. */
+  boardChanges: procedure
+    .input(z.object({ since: z.string().optional() }))
+    .handler(async ({ context, input }) => boardChanges(await context.engine.connect(), input.since)),
   done: procedure.handler(async ({ context }) => doneCards(await context.engine.connect())),
   list: procedure.handler(async ({ context }) => (await context.engine.connect()).tracker.listOpen()),
 

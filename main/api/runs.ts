@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { cancelRun } from '../dispatch/cancel.ts';
 import type { Engine } from '../engine/engine.ts';
+import { listRuns } from '../engine/run-search.ts';
 import { changesOf, findRun, runView, withKeeperProgress } from '../engine/run-views.ts';
 import { refuseInsideRun } from '../governance/trust.ts';
 import { RunFolder } from '../keeper/folder.ts';
@@ -15,24 +16,26 @@ const ENDED_IN_STATUS = 200;
 
 const offset = z.int().min(0).optional();
 const page = byId.extend({ after: offset, before: offset });
+const runId = z
+  .string()
+  .regex(/^r\d+$/)
+  .optional();
 const filter = z.object({
   search: z.string().optional(),
   outcome: z.enum(OUTCOMES).optional(),
   item: z.string().optional(),
-  before: z
-    .string()
-    .regex(/^r\d+$/)
-    .optional(),
+  before: runId,
+  after: runId,
   limit: z.int().min(1).max(1000).default(100),
 });
 
 export const runs = {
-  list: procedure.input(filter).handler(({ context, input }) => context.engine.store.runs.list(input)),
+  list: procedure.input(filter).handler(({ context, input }) => listRuns(context.engine.store, input)),
 
   /** Every run that matches, as CSV. */
   export: procedure.input(filter.pick({ search: true, outcome: true })).handler(async ({ context, input }) => {
     const { allRuns, runsToCsv } = await import('../engine/run-export.ts');
-    const all = await allRuns(async (range) => context.engine.store.runs.list({ ...input, ...range }));
+    const all = await allRuns((range) => listRuns(context.engine.store, { ...input, ...range }));
     return { count: all.length, csv: runsToCsv(all) };
   }),
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Engine, openEngineAt } from '../engine/engine.ts';
-import { inboxOf } from '../engine/inbox.ts';
+import { inboxKinds, inboxOf } from '../engine/inbox.ts';
 import { isGone, type ProjectStopped, stopEngine, stopProject } from '../engine/stop-project.ts';
 import { type Location, locateProject } from '../git/locate.ts';
 import { isStopped } from '../governance/latch.ts';
@@ -21,7 +21,7 @@ export interface Watcher {
   onFault(project: ProjectSummary): void;
 }
 
-/** Reading the inbox places every open item, and a busy project changes many times a second. */
+/** A busy project changes many times a second. */
 const READ_GAP_MS = SECOND / 2;
 const FOLDER_BEAT_MS = 2 * SECOND;
 
@@ -179,12 +179,13 @@ export class HostedProject implements Location {
     if (!engine || !context || engine !== this.#engine) return;
     const standing = this.#standing(engine);
     if (!('tracker' in context)) return this.#update({ ...standing, problem: context });
-    const entries = inboxOf(context);
+    const entries = inboxKinds(context);
     const [before, waited] = [this.#summary, this.#waiting];
-    const nameOf = ({ key, kind }: InboxEntry): string => `${key} ${kind}`;
+    const nameOf = ({ key, kind }: Pick<InboxEntry, 'key' | 'kind'>): string => `${key} ${kind}`;
     this.#waiting = new Set(entries.map(nameOf));
     this.#update({ ...standing, name: context.name, needsYou: entries.length });
-    const arrived = entries.filter((entry) => waited && !waited.has(nameOf(entry)));
+    const isNew = (entry: Pick<InboxEntry, 'key' | 'kind'>): boolean => waited !== null && !waited.has(nameOf(entry));
+    const arrived = entries.some(isNew) ? inboxOf(context).filter(isNew) : [];
     if (arrived.length > 0) this.#watcher.onArrival(this.#summary, arrived);
     if (standing.problem && before.state === 'running') this.#watcher.onFault(this.#summary);
   }

@@ -30,7 +30,6 @@ export function placeItems(
     store.loops.open().flatMap((loop) => (loop.tracker === tracker.key ? [[loop.item, loop]] : [])),
   );
   const claims = new Map(store.claims.theirs(tracker.key).map((claim) => [claim.item, claim]));
-  const notes = store.queueNotes.all(tracker.key);
 
   const placed = items.map((item): Placed => {
     const openPull = pulls.get(item.id) ?? null;
@@ -49,15 +48,15 @@ export function placeItems(
       check: openPull && store.checks.ofCommit(openPull.headSha),
       writes: pending.some((write) => write.refused) ? 'refused' : pending.length > 0 ? 'pending' : 'landed',
       dependencies: new Map(item.dependsOn.map((id) => [id, byId.get(id) ?? null])),
-      note: notes.get(item.id) ?? {},
+      note: store.queueNotes.get(tracker.key, item.id),
     };
     return { ...facts, ...standingOf(facts, config.labels) };
   });
   return inQueueOrder(placed, config.labels);
 }
 
-/** The open items among those known, by default as the last sync left them. */
-export function placeOpenItems(context: Context, known = context.store.items.all(context.tracker.key)): Placed[] {
+/** The open items among those known. `standingsOf` has them as the last sync left them. */
+export function placeOpenItems(context: Context, known: KnownItem[]): Placed[] {
   return placeItems(
     context,
     known.filter((item) => item.state === 'open'),

@@ -20,9 +20,9 @@ import { normaliseText, oneLine } from '../model/text.ts';
 import type { Alongside } from '../trackers/tracker.ts';
 import { denyHold } from './approvals.ts';
 import { refuseIfClaimed } from './claim/readings.ts';
-import { placeOpenItems } from './facts.ts';
 import { capsFor, mergeChoices } from './order.ts';
 import type { Context } from './project.ts';
+import { standingsOf } from './standings.ts';
 import { refreshItem, requireItem } from './sync.ts';
 
 // An operator's own writes go straight to the tracker, so that a failure is known at once.
@@ -135,8 +135,8 @@ export async function prioritiseItem(context: Context, id: string, priority: num
 /** Moves a queued item in front of `before`, or to the end. */
 export async function reorderItem(context: Context, id: string, before: string | null, by: Actor): Promise<void> {
   const { store, tracker, config } = context;
-  const queue = placeOpenItems(context)
-    .filter(({ lane }) => lane === 'queued')
+  const queue = standingsOf(context)
+    .inLane('queued')
     .map(({ item }) => ({ id: item.id, priority: priorityOf(item.labels, config.labels) }));
   const moved = queue.find((entry) => entry.id === id);
   if (!moved) throw new Refusal(`${formatId(id)} is no longer queued.`);

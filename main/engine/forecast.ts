@@ -6,6 +6,7 @@ import type { Context } from '../dispatch/project.ts';
 import { buildPrompt } from '../dispatch/prompt.ts';
 import { foreseePricedQueue, foreseeQueue } from '../dispatch/queue.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
+import { standingsOf } from '../dispatch/standings.ts';
 import { Round } from '../dispatch/start.ts';
 import { placeAfresh, readTracker, requireItem } from '../dispatch/sync.ts';
 import type { Wait } from '../governance/admission.ts';
@@ -91,7 +92,7 @@ export async function previewHarness(context: Context, harness: Harness): Promis
     weekMicros: -Infinity,
   };
   try {
-    const prospects = [...foreseeQueue(round, placeOpenItems(context), harness, open)];
+    const prospects = [...foreseeQueue(round, standingsOf(context).inLane('queued'), harness, open)];
     const starting = prospects.flatMap((prospect) => ('order' in prospect && prospect.wait === null ? prospect : []));
     const refusal = prospects.find((prospect) => 'refusal' in prospect)?.refusal;
     const items = starting.map(({ placed: { item }, order }) => ({

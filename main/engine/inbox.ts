@@ -1,15 +1,16 @@
 import { isEdited, questionOf } from '../dispatch/approvals.ts';
-import { type Placed, placeOpenItems } from '../dispatch/facts.ts';
+import type { Placed } from '../dispatch/facts.ts';
 import type { Context } from '../dispatch/project.ts';
+import { standingsOf } from '../dispatch/standings.ts';
 import { nameOf } from '../governance/approval.ts';
 import { revealHidden } from '../model/hidden.ts';
 import type { HoldView, Question } from '../model/holds.ts';
 import { formatId } from '../model/ids.ts';
-import { type InboxEntry, type InboxKind, needsPerson } from '../model/inbox.ts';
+import type { InboxEntry, InboxKind } from '../model/inbox.ts';
 import { type Harness, isCostIncomplete, type Run } from '../model/run.ts';
 import { normaliseText } from '../model/text.ts';
 import type { Card, NoteKind } from '../model/views.ts';
-import { toCard } from './board.ts';
+import { holdOf, toCard } from './card.ts';
 import { drivingTerms, refusedWritesOf } from './overview.ts';
 
 const HELP_KINDS: Partial<Record<NoteKind, InboxKind>> = {
@@ -25,11 +26,7 @@ const HELP_KINDS: Partial<Record<NoteKind, InboxKind>> = {
 export function inboxOf(context: Context): InboxEntry[] {
   const { store, tracker } = context;
   const { harness } = drivingTerms(context);
-  const all = placeOpenItems(context);
-  const dependents = Map.groupBy(
-    all.flatMap(({ item }) => item.dependsOn.map((on) => ({ on, id: item.id }))),
-    ({ on }) => on,
-  );
+  const standings = standingsOf(context);
   const about = (item: string, placed: Placed | undefined): Omit<InboxEntry, 'key' | 'kind' | 'group' | 'summary'> => {
     const card = placed ? toCard(context, placed, placed.status, harness) : null;
     const run = store.runs.latestOfItem(tracker.key, item);
@@ -39,19 +36,22 @@ export function inboxOf(context: Context): InboxEntry[] {
       since: card?.since ?? run?.endedAt ?? 0,
       card,
       write: null,
-      blocks: dependents.get(item)?.map(({ id }) => id) ?? [],
+      blocks: standings.dependentsOf(item),
       spent: run ? spentOnItemOf(context, run) : { micros: 0, unmeteredRuns: 0 },
     };
   };
 
-  const items = all
-    .filter(({ lane, status }) => needsPerson(lane, status))
-    .map((placed): InboxEntry => {
-      const entry = about(placed.item.id, placed);
-      return { ...entry, ...sort(placed, entry.card), key: `item-${entry.item}`, summary: placed.status.text };
-    });
+  const items = standings.needingPerson().map((placed): InboxEntry => {
+    const entry = about(placed.item.id, placed);
+    return {
+      ...entry,
+      ...sort(placed, entry.card?.hold ?? null),
+      key: `item-${entry.item}`,
+      summary: placed.status.text,
+    };
+  });
   const writes = refusedWritesOf(context).map((write): InboxEntry => {
-    const placed = all.find(({ item }) => item.id === write.item);
+    const placed = standings.get(write.item);
     const summary = `${write.what}: ${write.error}`;
     return {
       ...about(write.item, placed),
@@ -63,6 +63,18 @@ export function inboxOf(context: Context): InboxEntry[] {
     };
   });
   return [...items, ...writes].sort((a, b) => a.since - b.since);
+}
+
+/** The same, for one who only counts them and notices new ones. It reads no run. */
+export function inboxKinds(context: Context): Pick<InboxEntry, 'key' | 'kind'>[] {
+  const { harness } = drivingTerms(context);
+  const kindOf = (placed: Placed): InboxKind => sort(placed, holdOf(context, placed, harness)).kind;
+  return [
+    ...standingsOf(context)
+      .needingPerson()
+      .map((placed) => ({ key: `item-${placed.item.id}`, kind: kindOf(placed) })),
+    ...refusedWritesOf(context).map(({ id }) => ({ key: `write-${id}`, kind: 'refused_write' as const })),
+  ];
 }
 
 export function holdView(context: Context, placed: Placed, harness: Harness): HoldView {
@@ -92,8 +104,8 @@ function spentOnItemOf({ store }: Context, { tracker, item, harness, phase, prog
   return { micros: spentMicros, unmeteredRuns: unmeteredRuns + Number(isUncounted) };
 }
 
-function sort({ lane, status, openPull }: Placed, card: Card | null): Pick<InboxEntry, 'kind' | 'group'> {
-  if (lane === 'held') return { group: 'approval', kind: card?.hold?.kinds[0] ?? 'labelled' };
+function sort({ lane, status, openPull }: Placed, hold: Card['hold']): Pick<InboxEntry, 'kind' | 'group'> {
+  if (lane === 'held') return { group: 'approval', kind: hold?.kinds[0] ?? 'labelled' };
   if (status.kind === 'review_held' || status.kind === 'review_waits') return { group: 'help', kind: 'review' };
   if (lane === 'review' && openPull) return { group: 'merge', kind: 'merge' };
   return { group: 'help', kind: HELP_KINDS[status.kind] ?? 'asking' };

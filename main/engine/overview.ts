@@ -1,13 +1,12 @@
 import { basename } from 'node:path';
 import type { Config } from '../config/schema.ts';
 import { configOrDefault } from '../dispatch/end.ts';
-import { placeOpenItems } from '../dispatch/facts.ts';
 import type { Context, Project } from '../dispatch/project.ts';
+import { standingsOf } from '../dispatch/standings.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
 import { isStopped } from '../governance/latch.ts';
 import { countSurvivors } from '../governance/stop.ts';
 import { isTrusted, trustCovers } from '../governance/trust.ts';
-import { needsPerson } from '../model/inbox.ts';
 import { toMicros } from '../model/money.ts';
 import { type Problem, problemOf, Refusal } from '../model/problem.ts';
 import { type Harness, usesSlot } from '../model/run.ts';
@@ -82,9 +81,7 @@ export async function overviewOf(engine: Engine): Promise<Overview> {
     trustCovers: isTrusted(store) ? [] : trustCovers(config),
     slots: { used: store.runs.live().filter(usesSlot).length, max: workers ?? config.parallel.max_workers },
     today: { spentMicros, limitMicros: toMicros(config.budget.daily_usd), unmeteredRuns },
-    needsYou: connected
-      ? placeOpenItems(connected).filter(({ lane, status }) => needsPerson(lane, status)).length + refusedWrites.length
-      : 0,
+    needsYou: connected ? standingsOf(connected).needingPerson().length + refusedWrites.length : 0,
     sync: { at: syncedAt, stale: driverProblems?.items !== undefined || clock() - (syncedAt ?? 0) > staleAfterMs },
     otherDriver:
       driver && !driver.brief && driver.pid !== process.pid

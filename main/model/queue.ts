@@ -114,22 +114,30 @@ export function obstacleOf({ item, epic, dependencies, writes }: ItemFacts): Not
   return writes === 'pending' ? { kind: 'waiting', text: 'Waiting for tracker writes to land' } : null;
 }
 
-/** By priority; within one, those placed by hand and then the rest, oldest first. */
-export function inQueueOrder<Facts extends Pick<ItemFacts, 'item' | 'note'>>(all: Facts[], names: LabelNames): Facts[] {
+/** What an item's place in the queue is decided by. */
+export interface Rank {
+  level: number;
+  index: number;
+  createdAt: number;
+  id: string;
+}
+
+export function rankOf({ item, note: { place } }: Pick<ItemFacts, 'item' | 'note'>, names: LabelNames): Rank {
   const LAST = Number.MAX_SAFE_INTEGER;
+  const priority = priorityOf(item.labels, names);
+  const index = place?.level === (priority ?? -1) ? place.index : LAST;
+  return { level: priority ?? LAST, index, createdAt: item.createdAt, id: item.id };
+}
+
+/** By priority; within one, those placed by hand and then the rest, oldest first. */
+export function compareRanks(a: Rank, b: Rank): number {
+  return a.level - b.level || a.index - b.index || a.createdAt - b.createdAt || compareIds(a.id, b.id);
+}
+
+export function inQueueOrder<Facts extends Pick<ItemFacts, 'item' | 'note'>>(all: Facts[], names: LabelNames): Facts[] {
   return all
-    .map((facts) => {
-      const priority = priorityOf(facts.item.labels, names);
-      const { place } = facts.note;
-      return { facts, level: priority ?? LAST, index: place?.level === (priority ?? -1) ? place.index : LAST };
-    })
-    .sort(
-      (a, b) =>
-        a.level - b.level ||
-        a.index - b.index ||
-        a.facts.item.createdAt - b.facts.item.createdAt ||
-        compareIds(a.facts.item.id, b.facts.item.id),
-    )
+    .map((facts) => ({ facts, rank: rankOf(facts, names) }))
+    .sort((a, b) => compareRanks(a.rank, b.rank))
     .map(({ facts }) => facts);
 }
 

@@ -83,6 +83,15 @@ export interface Card {
   hold: { seen: string; estimateMicros: Micros | null; kinds: Cause['kind'][] } | null;
 }
 
+/** What takes a copy of the board from one version to the next. */
+export interface BoardChanges {
+  version: string;
+  /** The ids of all open items in queue order, or null where that is as it was. */
+  order: string[] | null;
+  /** The cards that are new or have changed, as JSON: the transport would take longer to walk them than all the rest. */
+  cards: string;
+}
+
 export interface ItemView extends Item {
   comments: Comment[];
 }

@@ -37,6 +37,10 @@ export class Connection {
     writeFileSync(this.#bell, '', { flag: 'a' });
   }
 
+  get isInTransaction(): boolean {
+    return this.#db.inTransaction;
+  }
+
   rows<Row>(sql: string, ...values: Value[]): Row[] {
     return translating(this.#db.name, () => this.#prepare(sql).all(...values) as Row[]);
   }

@@ -206,7 +206,36 @@ export const MIGRATIONS = [
   ALTER TABLE local_items ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX local_items_by_revision ON local_items (revision);
   `,
+  `
+  CREATE INDEX runs_by_outcome ON runs (outcome, id);
+  CREATE INDEX runs_by_item_alone ON runs (item, id);
+  CREATE INDEX pulls_open_by_sha ON pulls (data ->> 'headSha') WHERE state = 'open';
+
+  -- When anything that decides an item's place last changed, counted in changes. The item '' stands for all of them.
+  CREATE TABLE touches (tracker TEXT NOT NULL, item TEXT NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (tracker, item)) STRICT, WITHOUT ROWID;
+  CREATE INDEX touches_by_mark ON touches (mark);
+  ${touching('items', 'SELECT row.tracker AS tracker, row.id AS item')}
+  ${['runs', 'loops', 'claims', 'outbox', 'queue_notes', 'epic_members']
+    .map((table) => touching(table, 'SELECT row.tracker AS tracker, row.item AS item'))
+    .join('')}
+  ${touching('pulls', `SELECT row.tracker AS tracker, row.data ->> 'item' AS item`)}
+  ${touching('pull_decisions', `SELECT tracker, data ->> 'item' AS item FROM pulls WHERE tracker = row.tracker AND id = row.pull`)}
+  ${touching('checks', `SELECT tracker, data ->> 'item' AS item FROM pulls INDEXED BY pulls_open_by_sha WHERE state = 'open' AND data ->> 'headSha' = +row.head_sha`)}
+  ${touching('epics', `SELECT row.tracker AS tracker, '' AS item`, `old.data ->> '$.startedAt' IS NOT new.data ->> '$.startedAt' OR old.data ->> 'name' IS NOT new.data ->> 'name'`)}
+  `,
 ];
+
+/** Triggers that note in `touches` the items that `select` gives for a `row` that changes. A released entry uses it. */
+function touching(table: string, select: string, updateMatters = 'true'): string {
+  const note = (row: string): string => `
+    INSERT INTO touches SELECT tracker, item, (SELECT ifnull(max(mark), 0) + 1 FROM touches)
+    FROM (${select.replaceAll('row.', `${row}.`)}) WHERE tracker NOT NULL AND item NOT NULL
+    ON CONFLICT DO UPDATE SET mark = excluded.mark;`;
+  return `
+    CREATE TRIGGER ${table}_added AFTER INSERT ON ${table} BEGIN ${note('new')} END;
+    CREATE TRIGGER ${table}_changed AFTER UPDATE ON ${table} WHEN ${updateMatters} BEGIN ${note('old')} ${note('new')} END;
+    CREATE TRIGGER ${table}_removed AFTER DELETE ON ${table} BEGIN ${note('old')} END;`;
+}
 
 /** Brings a store up to date in one transaction, after copying it aside. A newer store is left untouched. */
 export function migrate(db: Database, migrations: string[]): void {

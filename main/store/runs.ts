@@ -10,6 +10,7 @@ export interface RunFilter {
   outcome?: Outcome | undefined;
   item?: string | undefined;
   before?: string | undefined;
+  after?: string | undefined;
   limit: number;
 }
 
@@ -27,6 +28,9 @@ const SPEND = `
          total(iif(unmetered OR (ended_at IS NULL AND data ->> 'phase' != 'publishing'), max(cap, cost), cost)) AS committedMicros,
          total(unmetered AND ended_at IS NOT NULL) AS unmeteredRuns
   FROM runs`;
+
+const SEARCHED = `concat_ws(' ', 'r' || id, '#' || item, title, data ->> '$.loop.id', data ->> '$.errand.kind', outcome,
+  data ->> 'reason', data ->> '$.route.runner', data ->> '$.route.model', data ->> '$.workspace.branch')`;
 
 /** `r12` is row 12. The letter keeps run ids apart from item ids wherever an operator types one. */
 export function runNumber(id: string): number {
@@ -87,21 +91,28 @@ export class RunsTable extends Table {
     return this.#select(`WHERE prune_at IS NOT NULL AND data ->> '$.workspace.isInClone'`);
   }
 
-  /** Newest first. */
-  list({ search = '', outcome, item, before, limit }: RunFilter): Run[] {
-    const words = search.trim();
-    return this.#select(
-      `WHERE id < ? AND coalesce(outcome, '') GLOB ? AND item = coalesce(?, item)
-         AND (? = '' OR contains_text(concat_ws(' ', 'r' || id, '#' || item, title, data ->> '$.loop.id', data ->> '$.errand.kind', outcome, data ->> 'reason',
-              data ->> '$.route.runner', data ->> '$.route.model', data ->> '$.workspace.branch'), ?))
-       ORDER BY id DESC LIMIT ?`,
-      before === undefined ? Number.MAX_SAFE_INTEGER : runNumber(before),
-      outcome ?? '*',
-      item ?? null,
-      words,
-      words,
-      limit,
-    );
+  /** Newest first. With `after` alone, they are the oldest that come after it. */
+  list({ search = '', outcome, item, before, after, limit }: RunFilter): Run[] {
+    const conditions = Object.entries({
+      'id < ?': before && runNumber(before),
+      'id > ?': after && runNumber(after),
+      'outcome = ?': outcome,
+      'item = ?': item,
+      [`contains_text(${SEARCHED}, ?)`]: search.trim() || undefined,
+    }).filter((entry): entry is [string, string | number] => entry[1] !== undefined);
+    const isFromOldest = after !== undefined && before === undefined;
+    const index = item === undefined ? '' : 'INDEXED BY runs_by_item_alone';
+    const where = ['true', ...conditions.map(([sql]) => sql)].join(' AND ');
+    const clauses = `${index} WHERE ${where} ORDER BY id ${isFromOldest ? '' : 'DESC'} LIMIT ?`;
+    const runs = this.#select(clauses, ...conditions.map(([, value]) => value), limit);
+    return isFromOldest ? runs.reverse() : runs;
+  }
+
+  /** The number of the newest run, and those of the live ones. It changes when a run starts or ends. */
+  roll(): { newest: number; live: number[] } {
+    const sql = `SELECT json_object('newest', (SELECT ifnull(max(id), 0) FROM runs), 'live', json_group_array(id)) AS data
+                 FROM (SELECT id FROM runs INDEXED BY runs_by_end WHERE ended_at IS NULL ORDER BY id)`;
+    return this.db.documents<{ newest: number; live: number[] }>(sql)[0] ?? { newest: 0, live: [] };
   }
 
   /** A run's cost belongs to the day on which it ends, and to every day while it is live. */

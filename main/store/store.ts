@@ -16,6 +16,7 @@ import { RequestsTable } from './requests.ts';
 import { RunsTable } from './runs.ts';
 import { SettingsTable } from './settings.ts';
 import { SpendTable } from './spend.ts';
+import { TouchesTable } from './touches.ts';
 import { UpkeepTable } from './upkeep.ts';
 
 export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'notify' | 'onChange' | 'close'> {
@@ -36,6 +37,7 @@ export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'no
   local: LocalTables;
   audit: AuditTable;
   spend: SpendTable;
+  touches: TouchesTable;
   upkeep: UpkeepTable;
 }
 
@@ -60,6 +62,7 @@ export function openStore(dir: string): Store {
     local: new LocalTables(db),
     audit: new AuditTable(db),
     spend: new SpendTable(db),
+    touches: new TouchesTable(db),
     upkeep: new UpkeepTable(db),
     transaction: (work) => db.transaction(work),
     announce: () => db.announce(),

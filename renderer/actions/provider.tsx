@@ -4,6 +4,7 @@ import { ERRAND_WORDS } from '../../main/model/errand.ts';
 import { formatId } from '../../main/model/ids.ts';
 import { api, queries } from '../api/client.ts';
 import type { PendingMove } from '../board/moves.ts';
+import { boardQuery } from '../board/use-cards.ts';
 import { readChoices } from '../loop/choices.ts';
 import { StartLoopDialog } from '../loop/start-dialog.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -55,7 +56,7 @@ export function ItemActionsProvider({ children }: { children: ReactNode }): Reac
       })
       .then(() =>
         Promise.all(
-          [queries.items.board.key(), queries.inbox.list.key()].map((queryKey) => cache.refetchQueries({ queryKey })),
+          [boardQuery.queryKey, queries.inbox.list.key()].map((queryKey) => cache.refetchQueries({ queryKey })),
         ),
       )
       .then(() =>

@@ -3,8 +3,8 @@ import type { Card } from '../../main/model/views.ts';
 import type { Selection } from './use-selection.ts';
 
 export interface BoardState {
-  /** Every open card by id, whatever the filter. */
-  all: Map<string, Card>;
+  /** An open card, whatever the filter. */
+  cardOf: (id: string) => Card | undefined;
   queue: Card[];
   selection: Selection;
   /** The card whose pane is open. */

@@ -9,12 +9,14 @@ import { useRoute } from '../shell/route.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { BoardContext, type BoardState } from './board-context.ts';
-import { passes, type Filter } from './filter.ts';
+import { BoardCopy, findIn } from './board-copy.ts';
+import type { Filter } from './filter.ts';
 import { Lanes, type Column } from './lanes.tsx';
-import { withPending } from './moves.ts';
 import { Toolbar } from './toolbar.tsx';
 import { useBoardKeys } from './use-board-keys.ts';
+import { boardQuery } from './use-cards.ts';
 import { useSelection } from './use-selection.ts';
+import { useShown } from './use-shown.ts';
 
 export function Board(): ReactNode {
   const { pane } = useRoute();
@@ -26,25 +28,23 @@ export function Board(): ReactNode {
   const [focus, setFocus] = useState<BoardState['focus']>(null);
   const [menuFor, setMenuFor] = useState<string | null>(null);
 
-  const board = useQuery(queries.items.board.queryOptions());
+  const board = useQuery(boardQuery);
+  const copy = board.data ?? BoardCopy.EMPTY;
   const isUnread = useQuery(queries.fleet.overview.queryOptions()).data?.sync.at === null;
   // This asks the tracker, so it is read again only when an issue opens or closes.
   const done = useQuery({
-    queryKey: ['done', showDone && board.data?.map(({ id }) => id).sort()],
+    queryKey: ['done', useMemo(() => showDone && fingerprintOf(copy.ids), [showDone, copy.ids])],
     queryFn: () => api.items.done(),
     enabled: showDone,
     staleTime: 'static',
     placeholderData: keepPreviousData,
   });
-  const cards = useMemo(() => withPending(board.data ?? [], pending), [board.data, pending]);
-  const all = useMemo(() => new Map(cards.map((card) => [card.id, card])), [cards]);
-  const closed = showDone ? (done.data ?? []).filter(({ id }) => !all.has(id)) : [];
-
-  const filter: Filter = { text, priority };
-  const shown = [...cards, ...closed].filter((card) => passes(card, filter));
+  const filter = useMemo((): Filter => ({ text, priority }), [text, priority]);
+  const { cardOf, queue, shown, shownCard } = useShown(copy, pending, showDone ? done.data : undefined, filter);
+  const count = copy.ids.length;
   const columns = LANES.filter((lane) => lane !== 'done' || showDone).map((lane): Column => ({
     lane,
-    cards: shown.filter((card) => card.lane === lane),
+    cards: shown[lane],
     placeholder:
       lane === 'done' && !done.isSuccess ? (
         <Loaded query={done} what="Done">
@@ -54,10 +54,14 @@ export function Board(): ReactNode {
   }));
 
   const state: BoardState = {
-    all,
-    queue: cards.filter(({ lane }) => lane === 'queued'),
-    selection: useSelection(shown),
-    opened: pane ? shown.find((card) => (pane.kind === 'item' ? card : card[pane.kind])?.id === pane.id) : undefined,
+    cardOf,
+    queue,
+    selection: useSelection(shown, shownCard),
+    opened: !pane
+      ? undefined
+      : pane.kind === 'item'
+        ? shownCard(pane.id)
+        : findIn(Object.values(shown), (card) => (pane.kind === 'run' ? card.run : card.pull)?.id === pane.id),
     revision: JSON.stringify([revision, filter]),
     filtered: text !== '' || priority !== undefined,
     focus,
@@ -74,7 +78,7 @@ export function Board(): ReactNode {
   return (
     <BoardContext value={state}>
       <Toolbar
-        cards={cards}
+        count={count}
         filter={filter}
         showDone={showDone}
         onText={setText}
@@ -84,11 +88,11 @@ export function Board(): ReactNode {
       />
       <Loaded query={board} what="the board">
         {() =>
-          cards.length === 0 && isUnread ? (
+          count === 0 && isUnread ? (
             <Empty icon={RefreshCw} title="The tracker has not been read yet">
               <p>Its issues appear here once it answers. If it cannot be read, the reason is shown above.</p>
             </Empty>
-          ) : cards.length === 0 && !showDone ? (
+          ) : count === 0 && !showDone ? (
             <Empty icon={Columns3} title="No open issues">
               <p>Write one, mark it ready, and an agent takes it to a pull request.</p>
               <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
@@ -103,4 +107,11 @@ export function Board(): ReactNode {
       {adding && <NewIssueDialog onClose={() => setAdding(false)} />}
     </BoardContext>
   );
+}
+
+/** The same in any order. A query's key is serialised at each render, so the ids themselves would be too long. */
+function fingerprintOf(ids: string[]): number {
+  const hashOf = (id: string): number =>
+    Array.from(id).reduce((hash, char) => Math.imul(hash ^ char.charCodeAt(0), 16_777_619), 1) >>> 0;
+  return ids.reduce((sum, id) => sum + hashOf(id), 0);
 }

@@ -61,7 +61,7 @@ export function actionsFor(cards: Card[], queue: Card[], actions: ItemActions): 
 
 function actionsForOne(card: Card, queue: Card[], actions: ItemActions): CardAction[] {
   const { id, pull, hold, loop, epic, claim } = card;
-  const place = queue.findIndex((other) => other.id === id);
+  const place = card.lane === 'queued' ? queue.findIndex((other) => other.id === id) : -1;
   const moveBefore = (index: number) => () => actions.reorder(id, queue[index]?.id ?? null);
   const url = pull?.url ?? null;
   // After a rejected pull request nothing was done, and what depends on the issue must stay blocked.

@@ -6,10 +6,12 @@ import { usePriorities } from '../api/use-priorities.ts';
 import { Keys } from '../commands/keys.tsx';
 import { COMMANDS } from '../commands/registry.ts';
 import { MenuItem, SubMenu } from '../ui/menu.tsx';
+import { useBoard } from './board-context.ts';
 import { actionsFor } from './card-actions.ts';
 import { priorityOptions } from './priority.tsx';
 
-export function CardMenuItems({ card, queue }: { card: Card; queue: Card[] }): ReactNode {
+export function CardMenuItems({ card }: { card: Card }): ReactNode {
+  const { queue } = useBoard();
   return (
     <>
       {actionsFor([card], queue, useItemActions()).map(({ command, icon, run }) => (

@@ -1,30 +1,65 @@
 import { useDraggable } from '@dnd-kit/core';
 import { Ellipsis, Inbox, Workflow, type LucideIcon } from 'lucide-react';
-import { useEffect, useRef, type MouseEvent, type ReactNode } from 'react';
+import { memo, useEffect, useLayoutEffect, useRef, type MouseEvent, type ReactNode, type RefObject } from 'react';
 import { formatId } from '../../main/model/ids.ts';
 import { needsPerson } from '../../main/model/inbox.ts';
 import type { Card } from '../../main/model/views.ts';
 import { epicRoute, hrefOf, inboxRoute, navigate, paneOf, type Route } from '../shell/route.ts';
 import { classes } from '../ui/classes.ts';
 import { Menu } from '../ui/menu.tsx';
-import { useBoard } from './board-context.ts';
+import { useBoard, type BoardState } from './board-context.ts';
 import { CARD_BOX, CardFace } from './card-face.tsx';
 import { CardMenuItems } from './card-menu.tsx';
 import { DROP_LANES, moveFor } from './moves.ts';
 
+type Controls = Pick<BoardState, 'selection' | 'onFocused' | 'setMenuFor'>;
+
+interface CardProps {
+  card: Card;
+  isOpened: boolean;
+  isSelected: boolean;
+  isAtCursor: boolean;
+  hasMenu: boolean;
+  /** Set where the keyboard has moved to this card. */
+  focus: BoardState['focus'];
+  controls: RefObject<Controls>;
+}
+
+/** The board changes many times a second, so a card is drawn again only when its own part of that does. */
 export function CardView({ card }: { card: Card }): ReactNode {
-  const { selection, opened, queue, focus, onFocused, menuFor, setMenuFor } = useBoard();
+  const board = useBoard();
+  const { selection, opened, focus, menuFor } = board;
+  const { id } = card;
+  const controls = useRef(board);
+  useLayoutEffect(() => {
+    controls.current = board;
+  });
+  return (
+    <DrawnCard
+      card={card}
+      isOpened={opened?.id === id}
+      isSelected={selection.has(id)}
+      isAtCursor={selection.cursor?.id === id}
+      hasMenu={menuFor === id}
+      focus={focus?.id === id ? focus : null}
+      controls={controls}
+    />
+  );
+}
+
+const DrawnCard = memo(function DrawnCard(props: CardProps): ReactNode {
+  const { card, isOpened, isSelected, isAtCursor, hasMenu, focus, controls } = props;
   const { id } = card;
   const { setNodeRef, listeners } = useDraggable({ id, disabled: DROP_LANES.every((lane) => !moveFor(card, lane)) });
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    if (focus?.id !== id) return;
+    if (focus === null) return;
     button.current?.focus();
-    onFocused();
-  }, [focus, id, onFocused]);
+    controls.current.onFocused();
+  }, [focus, controls]);
 
-  const selected = selection.has(id);
   const click = (event: MouseEvent): void => {
+    const { selection } = controls.current;
     if (event.shiftKey) return selection.extend(card);
     if (event.ctrlKey || event.metaKey) return selection.toggle(id);
     selection.point(id);
@@ -35,16 +70,16 @@ export function CardView({ card }: { card: Card }): ReactNode {
       <button
         ref={button}
         type="button"
-        aria-current={opened?.id === id}
+        aria-current={isOpened}
         {...listeners}
         onClick={click}
-        onFocus={(event) => event.target.matches(':focus-visible') && selection.point(id)}
-        onContextMenu={() => setMenuFor(id)}
+        onFocus={(event) => event.target.matches(':focus-visible') && controls.current.selection.point(id)}
+        onContextMenu={() => controls.current.setMenuFor(id)}
         className={classes(
           CARD_BOX,
           'shadow-rest -outline-offset-2',
-          opened?.id === id || selected ? 'bg-active' : 'bg-card',
-          opened?.id === id ? 'border-ring' : selection.cursor?.id === id ? 'border-edge' : 'hover:border-line-strong',
+          isOpened || isSelected ? 'bg-active' : 'bg-card',
+          isOpened ? 'border-ring' : isAtCursor ? 'border-edge' : 'hover:border-line-strong',
         )}
       >
         <CardFace card={card} />
@@ -52,7 +87,7 @@ export function CardView({ card }: { card: Card }): ReactNode {
       <div
         className={classes(
           'absolute top-1.5 right-1.5 flex items-center rounded-sm pointer-coarse:hidden',
-          opened?.id === id || selected ? 'group-hover/card:bg-active' : 'group-hover/card:bg-card',
+          isOpened || isSelected ? 'group-hover/card:bg-active' : 'group-hover/card:bg-card',
         )}
       >
         {card.epic !== null && (
@@ -67,8 +102,8 @@ export function CardView({ card }: { card: Card }): ReactNode {
           <CornerLink to={inboxRoute(id)} icon={Inbox} title="Open in the inbox" label={`Decide on ${formatId(id)}`} />
         )}
         <Menu
-          open={menuFor === id}
-          onOpenChange={(open) => setMenuFor(open ? id : null)}
+          open={hasMenu}
+          onOpenChange={(open) => controls.current.setMenuFor(open ? id : null)}
           trigger={
             <button
               type="button"
@@ -82,26 +117,26 @@ export function CardView({ card }: { card: Card }): ReactNode {
             </button>
           }
         >
-          <CardMenuItems card={card} queue={queue} />
+          <CardMenuItems card={card} />
         </Menu>
         <label
           className={classes(
             'grid size-5 place-items-center rounded-sm group-hover/card:opacity-100',
-            selected ? 'w-6 bg-active' : 'opacity-0',
+            isSelected ? 'w-6 bg-active' : 'opacity-0',
           )}
         >
           <input
             type="checkbox"
             tabIndex={-1}
             aria-label={`Select ${formatId(id)}`}
-            checked={selected}
-            onChange={() => selection.toggle(id)}
+            checked={isSelected}
+            onChange={() => controls.current.selection.toggle(id)}
           />
         </label>
       </div>
     </div>
   );
-}
+});
 
 function CornerLink(props: { to: Route; icon: LucideIcon; title: string; label: string }): ReactNode {
   return (

@@ -29,7 +29,7 @@ export function LaneList({ rows, dragged, empty, onPointerRow }: LaneListProps):
     estimateSize: () => ROW_PITCH,
     overscan: 4,
   });
-  const focused = rows.findIndex(({ id }) => id === focus?.id);
+  const focused = focus ? rows.findIndex(({ id }) => id === focus.id) : -1;
   useEffect(() => {
     if (focused !== -1) list.scrollToIndex(focused);
   }, [list, focus, focused]);
@@ -72,7 +72,7 @@ export function LaneList({ rows, dragged, empty, onPointerRow }: LaneListProps):
 }
 
 function RowView({ row, dragged }: { row: Row; dragged: string | undefined }): ReactNode {
-  const { all } = useBoard();
+  const { cardOf } = useBoard();
   if ('move' in row) {
     return (
       <div data-drop className="h-22.5 rounded-md border border-dashed border-running bg-running-tint px-2.5 py-2">
@@ -90,7 +90,7 @@ function RowView({ row, dragged }: { row: Row; dragged: string | undefined }): R
   const id = formatId(row.id);
   return (
     <div className="grid h-22.5 place-items-center rounded-md border border-dashed border-line-strong text-sm text-subtle">
-      {row.value ? `Moving ${id}` : `${id} went to ${LANE_STATUS[all.get(row.id)?.lane ?? 'done'].word}`}
+      {row.value ? `Moving ${id}` : `${id} went to ${LANE_STATUS[cardOf(row.id)?.lane ?? 'done'].word}`}
     </div>
   );
 }

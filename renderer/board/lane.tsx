@@ -24,7 +24,7 @@ interface LaneProps {
 export function Lane({ lane, cards, drag, open, onOpen, placeholder }: LaneProps): ReactNode {
   const { revision, filtered, menuFor } = useBoard();
   const [pointerRow, setPointerRow] = useState<number | null>(null);
-  const inUse = drag !== null || pointerRow !== null || cards.some(({ id }) => id === menuFor);
+  const inUse = drag !== null || pointerRow !== null || (menuFor !== null && cards.some(({ id }) => id === menuFor));
   const slots = useHeldOrder(cards, inUse, revision);
   const move = drag && moveFor(drag.card, lane);
   const targeted = move !== null && drag?.over === lane;
@@ -69,7 +69,9 @@ export function Lane({ lane, cards, drag, open, onOpen, placeholder }: LaneProps
           className="flex flex-1 flex-col items-center gap-2 rounded-lg pt-3.25 hover:bg-active"
         >
           <Glyph {...look} />
-          <span className="text-sm text-subtle tabular-nums">{cards.length}</span>
+          <span className="text-sm text-subtle tabular-nums">
+            {cards.length < 1000 ? cards.length : `${Math.floor(cards.length / 1000)}k`}
+          </span>
           <span className="font-medium text-muted [writing-mode:vertical-rl]">
             {word}
             {move && <span className="mt-3 text-running">{MOVES[move].label}</span>}

@@ -22,8 +22,8 @@ export interface Column {
 const OVERLAY_STYLE = { pointerEvents: 'none' } as const;
 
 export function Lanes({ columns }: { columns: Column[] }): ReactNode {
-  const { all, opened, selection } = useBoard();
-  const { drag, context } = useDrag(all);
+  const { cardOf, opened, selection } = useBoard();
+  const { drag, context } = useDrag(cardOf);
   const [measure, width] = useWidth();
   const lanes = columns.map(({ lane }) => lane);
 

@@ -1,6 +1,7 @@
 import { compareIds } from '../../main/model/ids.ts';
 import { formatMoney } from '../../main/model/money.ts';
 import type { Card, Lane } from '../../main/model/views.ts';
+import type { BoardCopy, ByLane } from './board-copy.ts';
 
 export type Move =
   'mark' | 'unmark' | 'reorder' | 'retry' | 'guide' | 'publish' | 'kill' | 'approve' | 'inspect' | 'deny';
@@ -67,19 +68,20 @@ export function placeAmong(cards: Card[], card: Card): number {
   return index === -1 ? cards.length : index;
 }
 
-/** The board as it will be once the moves have been made. */
-export function withPending(board: Card[], moves: PendingMove[]): Card[] {
-  return moves.reduce((cards, { id, lane, text, before }) => {
-    const card = cards.find((other) => other.id === id);
-    if (card === undefined) return cards;
-    const others = cards.filter((other) => other !== card);
-    const neighbours = others.filter((other) => other.lane === lane);
-    const next = before === undefined ? neighbours[placeAmong(neighbours, card)]?.id : before;
-    const index = others.findIndex((other) => other.id === next);
-    return others.toSpliced(index === -1 ? others.length : index, 0, {
-      ...card,
-      lane,
-      note: { kind: 'waiting', text },
-    });
-  }, board);
+/** The lanes as they will be once the moves have been made, and the cards that have moved. */
+export function withPending(board: BoardCopy, moves: PendingMove[]): { lanes: ByLane; moved: Map<string, Card> } {
+  const [lanes, moved] = [{ ...board.lanes }, new Map<string, Card>()];
+  const own = (lane: Lane): Card[] =>
+    lanes[lane] === board.lanes[lane] ? (lanes[lane] = [...lanes[lane]]) : lanes[lane];
+  for (const { id, lane, text, before } of moves) {
+    const card = moved.get(id) ?? board.get(id);
+    if (card === undefined) continue;
+    own(card.lane).splice(lanes[card.lane].indexOf(card), 1);
+    const others = own(lane);
+    const index = before === undefined ? placeAmong(others, card) : others.findIndex((other) => other.id === before);
+    const shown: Card = { ...card, lane, note: { kind: 'waiting', text } };
+    others.splice(index === -1 ? others.length : index, 0, shown);
+    moved.set(id, shown);
+  }
+  return { lanes, moved };
 }

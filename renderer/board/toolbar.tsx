@@ -1,6 +1,5 @@
 import { CircleCheck, Plus } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
-import type { Card } from '../../main/model/views.ts';
 import { usePriorities } from '../api/use-priorities.ts';
 import { Keys } from '../commands/keys.tsx';
 import { useCommands } from '../commands/use-commands.ts';
@@ -12,7 +11,7 @@ import type { Filter } from './filter.ts';
 import { priorityOptions } from './priority.tsx';
 
 interface ToolbarProps {
-  cards: Card[];
+  count: number;
   filter: Filter;
   showDone: boolean;
   onText: (text: string) => void;
@@ -21,14 +20,14 @@ interface ToolbarProps {
   onNew: () => void;
 }
 
-export function Toolbar({ cards, filter, showDone, onText, onPriority, onToggleDone, onNew }: ToolbarProps): ReactNode {
+export function Toolbar({ count, filter, showDone, onText, onPriority, onToggleDone, onNew }: ToolbarProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const priorities = priorityOptions(usePriorities());
   useCommands({ filter: () => input.current?.focus(), toggleDone: onToggleDone, newIssue: onNew });
   return (
     <div className="flex h-12 shrink-0 items-center gap-2 px-4 whitespace-nowrap">
       <h1 className="text-lg font-semibold">Board</h1>
-      <span className="mr-2 text-sm text-subtle">{cards.length} open</span>
+      <span className="mr-2 text-sm text-subtle">{count} open</span>
       <SearchField ref={input} label="Filter issues" value={filter.text} onChange={onText} className="ml-auto w-55">
         <Keys of="filter" />
       </SearchField>

@@ -23,14 +23,14 @@ export interface LaneDropData {
 
 const SENSOR_OPTIONS = { activationConstraint: { distance: 5 } };
 
-export function useDrag(all: Map<string, Card>): { drag: Drag | null; context: DndContextProps } {
+export function useDrag(cardOf: (id: string) => Card | undefined): { drag: Drag | null; context: DndContextProps } {
   const actions = useItemActions();
   const [drag, setDrag] = useState<Drag | null>(null);
 
   const drop = (card: Card, lane: Lane, { before }: LaneDropData): void => {
     const move = moveFor(card, lane);
     if (move === null) return;
-    const now = all.get(card.id);
+    const now = cardOf(card.id);
     if (now?.lane !== card.lane) {
       const where = LANE_STATUS[now?.lane ?? 'done'].word;
       return report(`Could not move ${formatId(card.id)}`)(new Refusal(`It went to ${where} while you dragged it.`));
@@ -62,7 +62,7 @@ export function useDrag(all: Map<string, Card>): { drag: Drag | null; context: D
     sensors: useSensors(useSensor(MouseSensor, SENSOR_OPTIONS)),
     collisionDetection: pointerWithin,
     onDragStart: ({ active }) => {
-      const card = all.get(String(active.id));
+      const card = cardOf(String(active.id));
       setDrag(card ? { card, over: null } : null);
     },
     onDragOver: ({ over }) => setDrag((current) => current && { ...current, over: laneOf(over?.id) }),

@@ -1,5 +1,6 @@
-import { useState } from 'react';
+import { useMemo, useState } from 'react';
 import type { Card } from '../../main/model/views.ts';
+import type { ByLane } from './board-copy.ts';
 
 export interface Selection {
   /** The card that the keys act on when none is selected. */
@@ -15,13 +16,17 @@ export interface Selection {
   clear: () => void;
 }
 
-export function useSelection(shown: Card[]): Selection {
+/** `find` gives only a card that is shown. */
+export function useSelection(shown: ByLane, find: (id: string) => Card | undefined): Selection {
   const [cursor, setCursor] = useState<string | null>(null);
   const [ids, setIds] = useState<ReadonlySet<string>>(new Set());
-  const idsOfLane = ({ lane }: Card): string[] => shown.filter((card) => card.lane === lane).map(({ id }) => id);
+  const idsOfLane = ({ lane }: Card): string[] => shown[lane].map(({ id }) => id);
   return {
-    cursor: shown.find(({ id }) => id === cursor),
-    cards: shown.filter(({ id }) => ids.has(id)),
+    cursor: cursor === null ? undefined : find(cursor),
+    cards: useMemo(
+      () => (ids.size === 0 ? [] : Object.values(shown).flatMap((cards) => cards.filter(({ id }) => ids.has(id)))),
+      [shown, ids],
+    ),
     has: (id) => ids.has(id),
     point: setCursor,
     toggle: (id) => {

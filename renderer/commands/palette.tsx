@@ -10,6 +10,7 @@ import { queries } from '../api/client.ts';
 import { useDesk } from '../api/desk.ts';
 import { hasWords, matchesText } from '../board/filter.ts';
 import { LANE_STATUS } from '../board/looks.ts';
+import { boardQuery } from '../board/use-cards.ts';
 import { STATE_STATUS } from '../epic/looks.ts';
 import { lookOf } from '../shell/project-list.tsx';
 import { epicRoute, navigate, paneOf } from '../shell/route.ts';
@@ -31,7 +32,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const [available] = useState(() =>
     COMMAND_IDS.filter((id) => !COMMANDS[id].motion && !COMMANDS[id].approves && handlerOf(id)),
   );
-  const board = useQuery(queries.items.board.queryOptions());
+  const board = useQuery(boardQuery);
   const epics = (useQuery(queries.epics.list.queryOptions()).data ?? []).filter(
     ({ name }) => text.trim() !== '' && hasWords(`epic ${name}`, text),
   );
@@ -40,7 +41,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactNode {
     ({ root, name }) => root !== desk?.root && hasWords(`project ${name}`, text),
   );
   const commands = available.filter((id) => hasWords(COMMANDS[id].label, text));
-  const cards = text.trim() === '' ? [] : (board.data ?? []).filter((card) => matchesText(card, text));
+  const cards = text.trim() === '' ? [] : (board.data?.all() ?? []).filter((card) => matchesText(card, text));
   const choose = (action: (() => void) | undefined): void => {
     onClose();
     // While the palette is mounted it takes the focus back from whatever the command gives it to.

@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import {
   GitPullRequest,
   Inbox,
@@ -15,8 +14,8 @@ import { needsPerson } from '../../main/model/inbox.ts';
 import { canContinue } from '../../main/model/run.ts';
 import type { RunView } from '../../main/model/views.ts';
 import { useItemActions } from '../actions/item-actions.ts';
-import { queries } from '../api/client.ts';
 import { allows, labelOf } from '../board/moves.ts';
+import { useCard } from '../board/use-cards.ts';
 import { Keys } from '../commands/keys.tsx';
 import { COMMANDS, type CommandId } from '../commands/registry.ts';
 import { useCommands } from '../commands/use-commands.ts';
@@ -73,8 +72,7 @@ function useOffers({ epic: { name }, node, run }: NodeActionsProps): Record<'dec
   const { id, title, actions, pull } = node;
   const { approve, retry } = useItemActions();
   const mayBeInInbox = node.status === 'held' || (isAtWork(node.status) && node.isStuck);
-  const board = useQuery(queries.items.board.queryOptions({ enabled: mayBeInInbox }));
-  const card = board.data?.find((other) => other.id === id);
+  const card = useCard(id, mayBeInInbox);
   const showPull = pull !== null && (() => navigate({ pane: { kind: 'pull', id: pull.id } }));
   const showEntry = card !== undefined && needsPerson(card.lane, card.note) && (() => navigate(inboxRoute(id)));
   const kept = run && canContinue(run) && { id, title, run: { id: run.id, caps: run.caps, canContinue: true } };

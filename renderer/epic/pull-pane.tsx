@@ -7,7 +7,7 @@ import { needsPerson } from '../../main/model/inbox.ts';
 import { shortSha } from '../../main/model/merging.ts';
 import { openLink } from '../actions/desktop.ts';
 import { useItemActions } from '../actions/item-actions.ts';
-import { queries } from '../api/client.ts';
+import { boardQuery } from '../board/use-cards.ts';
 import { useCommands } from '../commands/use-commands.ts';
 import { planMerge } from '../inbox/merge-plan.ts';
 import { NotedProvider } from '../inbox/noted.tsx';
@@ -26,7 +26,7 @@ import { Loaded } from '../ui/states.tsx';
 /** A pull request: its gate, its review and its changes, and an approval of the head that they are of. */
 export function PullPane({ id }: { id: string }): ReactNode {
   const { approvePull } = useItemActions();
-  const card = useQuery(queries.items.board.queryOptions()).data?.find(({ pull }) => pull?.id === id);
+  const card = useQuery({ ...boardQuery, select: (board) => board.find(({ pull }) => pull?.id === id) }).data;
   // A live run's note changes at each of its steps.
   const pull = usePull(id, [card?.pull, card?.run?.live || card?.note]);
   const { query, gate, head, changes, shown } = pull;

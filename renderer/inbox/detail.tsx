@@ -1,11 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, CircleCheck, ExternalLink, FileText, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatId } from '../../main/model/ids.ts';
 import type { InboxEntry } from '../../main/model/inbox.ts';
 import { openLink } from '../actions/desktop.ts';
-import { queries } from '../api/client.ts';
 import { LANE_STATUS } from '../board/looks.ts';
+import { useCard } from '../board/use-cards.ts';
 import { useCommands } from '../commands/use-commands.ts';
 import { navigate, redirect, runPane } from '../shell/route.ts';
 import { Age } from '../ui/age.tsx';
@@ -78,7 +77,7 @@ export function Detail({ alone, ...props }: CaseProps & { alone: boolean }): Rea
 
 /** What an address shows once its entry has gone. */
 export function Departed({ entry }: { entry: InboxEntry['key'] }): ReactNode {
-  const card = useQuery(queries.items.board.queryOptions()).data?.find(({ id }) => `item-${id}` === entry);
+  const card = useCard(entry.replace(/^item-/, ''), entry.startsWith('item-'));
   return (
     <Empty icon={CircleCheck} title="This is not waiting for you now">
       <p className="wrap-anywhere">

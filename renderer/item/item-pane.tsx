@@ -9,6 +9,7 @@ import { useItemActions } from '../actions/item-actions.ts';
 import { api, queries } from '../api/client.ts';
 import { actionsFor, handlersOf, loopActionsFor } from '../board/card-actions.ts';
 import { LANE_STATUS, NOTE_LOOK } from '../board/looks.ts';
+import { useCard } from '../board/use-cards.ts';
 import { COMMANDS } from '../commands/registry.ts';
 import { useCommands } from '../commands/use-commands.ts';
 import { LoopMark } from '../loop/looks.tsx';
@@ -27,7 +28,7 @@ const HEADING = 'mb-2 text-sm font-medium text-subtle';
 const OWN_MARKER = /^<!-- signalbox:run [\w-]{1,20}( [\w-]{1,20})? -->$/m;
 
 export function ItemPane({ id }: { id: string }): ReactNode {
-  const card = useQuery(queries.items.board.queryOptions()).data?.find((other) => other.id === id);
+  const card = useCard(id);
   // This asks the tracker, so it is read again when the card changes and not at every step of every run.
   const item = useQuery({
     queryKey: ['item', id, card?.title, card?.lane, card?.labels, card?.since],

@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import {
   Archive,
   CircleCheck,
@@ -25,7 +24,7 @@ import { plural } from '../../main/model/text.ts';
 import type { PullView, RunView } from '../../main/model/views.ts';
 import { openLink } from '../actions/desktop.ts';
 import { useItemActions } from '../actions/item-actions.ts';
-import { queries } from '../api/client.ts';
+import { useCard } from '../board/use-cards.ts';
 import { LoopStanding } from '../loop/standing.tsx';
 import { RESULT_STATUS } from '../review/looks.ts';
 import { inboxRoute, navigate, runPane } from '../shell/route.ts';
@@ -126,7 +125,7 @@ function PullNotice({ id, item, state, draft, url, check, isLoopOpen }: PullView
   const { readyPull } = useItemActions();
   const kind = state === 'open' && draft ? 'draft' : state;
   const status = PULL_STATUS[kind];
-  const card = useQuery(queries.items.board.queryOptions()).data?.find((other) => other.id === item);
+  const card = useCard(item);
   const isInInbox = card !== undefined && needsPerson(card.lane, card.note);
   return (
     <Notice

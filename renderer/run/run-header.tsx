@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import {
   CloudUpload,
   Copy,
@@ -19,9 +18,9 @@ import { canContinue, isUnderWay } from '../../main/model/run.ts';
 import type { RunView } from '../../main/model/views.ts';
 import { copy, openLink, openWorktree } from '../actions/desktop.ts';
 import { useItemActions, type Target } from '../actions/item-actions.ts';
-import { queries } from '../api/client.ts';
 import { IN_WINDOW } from '../api/host.ts';
 import { handlersOf, loopActionsFor } from '../board/card-actions.ts';
+import { useCard } from '../board/use-cards.ts';
 import { Keys } from '../commands/keys.tsx';
 import { COMMANDS, type CommandId } from '../commands/registry.ts';
 import { useCommands } from '../commands/use-commands.ts';
@@ -44,7 +43,7 @@ const IN_MENU = [
 export function RunHeader({ run }: { run: RunView }): ReactNode {
   const actions = useItemActions();
   const { id, item, title, caps, pullRequest: pull, takeOver } = run;
-  const card = useQuery(queries.items.board.queryOptions()).data?.find((other) => other.id === item);
+  const card = useCard(item);
   const target: Target = {
     id: item,
     title,

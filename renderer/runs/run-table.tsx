@@ -11,7 +11,7 @@ import { formatCost, formatDate, sentenceCase } from '../ui/format.ts';
 import { ReplayMark, StatusText } from '../ui/status.tsx';
 
 const COLUMNS: { name: string; style: string; cell: (run: Run) => ReactNode }[] = [
-  { name: 'Run', style: 'w-16 pl-4 @max-lg:hidden', cell: ({ id }) => id },
+  { name: 'Run', style: 'w-20 pl-4 @max-lg:hidden', cell: ({ id }) => id },
   { name: 'Issue', style: '@max-lg:pl-4', cell: (run) => <Issue {...run} /> },
   {
     name: 'Outcome',

@@ -1,24 +1,24 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { ChevronLeft, ChevronRight, Download, SquareTerminal } from 'lucide-react';
+import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight, Download, SquareTerminal } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { OUTCOMES, type Outcome } from '../../main/model/run.ts';
 import { plural } from '../../main/model/text.ts';
 import { download } from '../actions/download.ts';
-import { api, queries } from '../api/client.ts';
+import { api } from '../api/client.ts';
 import { Hint, Keys } from '../commands/keys.tsx';
 import { useCommands } from '../commands/use-commands.ts';
 import { OUTCOME_STATUS } from '../run/looks.ts';
 import { navigate, runPane, useRoute } from '../shell/route.ts';
-import { Button } from '../ui/button.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
 import { SearchField } from '../ui/field.tsx';
 import { Footer } from '../ui/frame.tsx';
 import { FilterMenu } from '../ui/menu.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { announce, report } from '../ui/toasts.tsx';
 import { useSettled } from '../ui/use-settled.ts';
+import { NEWEST, OLDEST, readPage, type Range } from './paging.ts';
 import { RunTable } from './run-table.tsx';
 
-const PAGE_SIZE = 50;
 const OUTCOME_OPTIONS = OUTCOMES.map((value) => ({ value, label: OUTCOME_STATUS[value].word }));
 
 export function Runs(): ReactNode {
@@ -26,17 +26,15 @@ export function Runs(): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState('');
   const [outcome, setOutcome] = useState<Outcome>();
-  /** The last run of each page before this one. */
-  const [trail, setTrail] = useState<string[]>([]);
+  const [range, setRange] = useState<Range>(NEWEST);
   const filter = { search: useSettled(typed.trim()) || undefined, outcome };
-  const query = useQuery(
-    queries.runs.list.queryOptions({
-      input: { ...filter, before: trail.at(-1), limit: PAGE_SIZE + 1 },
-      placeholderData: keepPreviousData,
-    }),
-  );
-  const runs = query.data?.slice(0, PAGE_SIZE) ?? [];
-  const olderThan = query.data?.[PAGE_SIZE] && !query.isPlaceholderData ? runs.at(-1)?.id : undefined;
+  const query = useQuery({
+    queryKey: ['runs', filter, range],
+    queryFn: () => readPage((input) => api.runs.list({ ...filter, ...input }), range),
+    placeholderData: keepPreviousData,
+  });
+  const runs = query.data?.runs ?? [];
+  const { newer, older } = (!query.isPlaceholderData && query.data) || {};
   const filtered = filter.search !== undefined || outcome !== undefined;
 
   const exportRuns = (): void => {
@@ -64,7 +62,7 @@ export function Runs(): ReactNode {
           value={typed}
           onChange={(value) => {
             setTyped(value);
-            setTrail([]);
+            setRange(NEWEST);
           }}
           className="ml-auto w-55"
         >
@@ -76,14 +74,14 @@ export function Runs(): ReactNode {
           value={outcome}
           onChange={(value) => {
             setOutcome(value);
-            setTrail([]);
+            setRange(NEWEST);
           }}
         />
         <Button icon={Download} disabled={runs.length === 0} onClick={exportRuns}>
           <span className="@max-lg:sr-only">Export CSV</span>
         </Button>
       </div>
-      <div key={trail.length} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
+      <div key={JSON.stringify(query.data?.range)} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
         <Loaded query={query} what="runs">
           {() =>
             runs.length > 0 ? (
@@ -98,25 +96,20 @@ export function Runs(): ReactNode {
       </div>
       <Footer>
         <Hint of={['down', 'up']}>Next or previous run</Hint>
-        {(trail.length > 0 || olderThan !== undefined) && (
+        {(query.data?.newer ?? query.data?.older) && (
           <div className="-mr-2 ml-auto flex items-center gap-1">
-            <Button
-              variant="quiet"
-              icon={ChevronLeft}
-              disabled={trail.length === 0}
-              onClick={() => setTrail(trail.slice(0, -1))}
-            >
+            <IconButton icon={ChevronsLeft} label="Newest" disabled={!newer} onClick={() => setRange(NEWEST)} />
+            <Button variant="quiet" icon={ChevronLeft} disabled={!newer} onClick={() => newer && setRange(newer)}>
               Newer
             </Button>
-            <span className="text-subtle tabular-nums">Page {trail.length + 1}</span>
-            <Button
-              variant="quiet"
-              disabled={olderThan === undefined}
-              onClick={() => olderThan && setTrail([...trail, olderThan])}
-            >
+            <span className="whitespace-nowrap text-subtle tabular-nums @max-lg:hidden">
+              {runs.length > 0 && `${runs[0]?.id} to ${runs.at(-1)?.id}`}
+            </span>
+            <Button variant="quiet" disabled={!older} onClick={() => older && setRange(older)}>
               Older
               <ChevronRight />
             </Button>
+            <IconButton icon={ChevronsRight} label="Oldest" disabled={!older} onClick={() => setRange(OLDEST)} />
           </div>
         )}
       </Footer>

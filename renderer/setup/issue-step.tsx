@@ -6,6 +6,7 @@ import type { Card } from '../../main/model/views.ts';
 import { resume } from '../actions/fleet.ts';
 import { useItemActions } from '../actions/item-actions.ts';
 import { queries } from '../api/client.ts';
+import { boardQuery } from '../board/use-cards.ts';
 import { useCommands } from '../commands/use-commands.ts';
 import { BOX, Section } from '../inbox/sheet.tsx';
 import { NewIssueDialog } from '../item/new-issue-dialog.tsx';
@@ -18,7 +19,7 @@ import { Page } from './page.tsx';
 const MAX_LISTED = 6;
 
 export function IssueStep(): ReactNode {
-  const board = useQuery(queries.items.board.queryOptions());
+  const board = useQuery(boardQuery);
   const preview = useQuery(queries.fleet.preview.queryOptions({ input: { harness: 'live' } }));
   const isLive = useQuery(queries.fleet.overview.queryOptions()).data?.harness !== 'replay';
   const finish = useMutation(queries.setup.finish.mutationOptions({ onError: report('The set-up did not end') }));
@@ -49,9 +50,7 @@ export function IssueStep(): ReactNode {
       }
     >
       <Loaded query={board} what="the issues">
-        {(cards) => (
-          <OpenIssues cards={cards.filter(({ lane, epic }) => !epic && ['backlog', 'queued'].includes(lane))} />
-        )}
+        {({ lanes }) => <OpenIssues cards={[...lanes.backlog, ...lanes.queued].filter(({ epic }) => !epic)} />}
       </Loaded>
       <Section title="When you resume">
         <Loaded query={preview} what="what would start">

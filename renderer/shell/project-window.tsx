@@ -4,6 +4,7 @@ import { ItemActionsProvider } from '../actions/provider.tsx';
 import { queries } from '../api/client.ts';
 import { useChanges } from '../api/use-changes.ts';
 import { Board } from '../board/board.tsx';
+import { boardQuery } from '../board/use-cards.ts';
 import { Help } from '../commands/help.tsx';
 import { Palette } from '../commands/palette.tsx';
 import { useCommands } from '../commands/use-commands.ts';
@@ -40,7 +41,7 @@ function OpenPane({ pane }: { pane: Pane }): ReactNode {
 
 /** Asks for the cards while it is not yet known whether set-up comes first. */
 function BoardAhead(): null {
-  useQuery(queries.items.board.queryOptions());
+  useQuery(boardQuery);
   return null;
 }
 

@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useMemo, useState } from 'react';
 
 /** A place in a list. Without a value it is the gap that one has left. */
 export interface Slot<Value> {
@@ -18,10 +18,20 @@ export function useHeldOrder<Value extends { id: string }>(
   holding: boolean,
   revision: string,
 ): Slot<Value>[] {
-  const [held, setHeld] = useState<{ order: string[]; revision: string } | null>(null);
-  const order = holding && held?.revision === revision ? held.order : null;
-  const slots = holdOrder(order ?? [], values);
-  if (holding && order?.length !== slots.length) setHeld({ order: slots.map(({ id }) => id), revision });
+  const [held, setHeld] = useState<{ slots: Slot<Value>[]; values: Value[]; revision: string } | null>(null);
+  const free = useMemo(() => values.map((value) => ({ id: value.id, value })), [values]);
+  const kept = holding && held?.revision === revision ? held : null;
+  // Taking hold costs nothing, and the order is worked out only when the values change.
+  const slots = useMemo(() => {
+    if (kept === null) return free;
+    return kept.values === values
+      ? kept.slots
+      : holdOrder(
+          kept.slots.map(({ id }) => id),
+          values,
+        );
+  }, [kept, values, free]);
+  if (holding && kept?.slots.length !== slots.length) setHeld({ slots, values, revision });
   if (!holding && held !== null) setHeld(null);
   return slots;
 }

@@ -109,6 +109,12 @@ describe.skipIf(lacksWindow())('the board', () => {
     await button('Older').click();
     await expect(page.locator('tbody td:first-child')).toHaveText(['r1']);
     await expect(button('Older')).toBeDisabled();
+    await button('Newest').click();
+    await expect(page.getByText('r51 to r2')).toBeVisible();
+    await button('Oldest').click();
+    await expect(page.getByText('r50 to r1')).toBeVisible();
+    await button('Newer').click();
+    await expect(page.getByText('r51 to r2')).toBeVisible();
   });
 
   test('work that a hook refuses is shown with git’s output, and published on request', async () => {

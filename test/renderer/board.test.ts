@@ -1,11 +1,14 @@
 import { expect, test } from 'vitest';
 import { LANES } from '../../main/model/views.ts';
+import { BoardCopy } from '../../renderer/board/board-copy.ts';
 import { openLanes, stepFrom } from '../../renderer/board/layout.ts';
 import { moveFor, withPending } from '../../renderer/board/moves.ts';
 import { holdOrder } from '../../renderer/ui/use-held-order.ts';
 
 const card = (id, lane, more = {}) => ({ id, lane, priority: null, note: { kind: 'waiting' }, run: null, ...more });
-const idsIn = (cards, lane) => cards.filter((each) => each.lane === lane).map(({ id }) => id);
+const idsOf = (cards) => cards.map(({ id }) => id);
+const changed = (board, order, ...cards) => board.with({ version: '', order, cards: JSON.stringify(cards) });
+const boardOf = (...cards) => changed(BoardCopy.EMPTY, idsOf(cards), ...cards);
 
 test('only seven drags mean anything', () => {
   const moves = LANES.flatMap((from) =>
@@ -47,12 +50,32 @@ test('a stopped loop is guided, not retried', () => {
 });
 
 test('a pending move shows where the card will land', () => {
-  const board = [card('3', 'backlog', { priority: 1 }), card('5', 'queued', { priority: 0 }), card('1', 'queued')];
-  const after = (move) => idsIn(withPending(board, [{ lane: 'queued', text: '', ...move }]), 'queued');
+  const board = boardOf(
+    card('3', 'backlog', { priority: 1 }),
+    card('5', 'queued', { priority: 0 }),
+    card('1', 'queued'),
+  );
+  const after = (move) => idsOf(withPending(board, [{ lane: 'queued', text: '', ...move }]).lanes.queued);
   expect(after({ id: '3' })).toEqual(['5', '3', '1']);
   expect(after({ id: '1', before: '5' })).toEqual(['1', '5']);
   expect(after({ id: '5', before: null })).toEqual(['1', '5']);
   expect(after({ id: 'gone' })).toEqual(['5', '1']);
+});
+
+test('a copy of the board takes in changes, and keeps every lane that they leave alone', () => {
+  const first = boardOf(card('1', 'backlog'), card('2', 'working'), card('3', 'queued'), card('4', 'backlog'));
+  expect(changed(first, null)).toBe(first);
+
+  const stepped = changed(first, null, card('2', 'working', { title: 'New' }));
+  expect([stepped.get('2').title, first.get('2').title]).toEqual(['New', undefined]);
+  expect(stepped.lanes.backlog).toBe(first.lanes.backlog);
+
+  const started = changed(stepped, null, card('3', 'working'));
+  expect([idsOf(started.lanes.working), started.lanes.queued]).toEqual([['2', '3'], []]);
+  expect(started.lanes.backlog).toBe(first.lanes.backlog);
+
+  const reordered = changed(started, ['4', '5', '1', '3'], card('5', 'backlog'));
+  expect([idsOf(reordered.lanes.backlog), reordered.get('2')]).toEqual([['4', '5', '1'], undefined]);
 });
 
 test('a held lane keeps its order, with a gap for a card that left and newcomers last', () => {

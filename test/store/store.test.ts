@@ -107,6 +107,29 @@ test('what an older store held is found through the indexes that a tick reads by
   expect([7, 8].map((revision) => store.local.itemsChangedAfter(revision))).toEqual([[items[2]], []]);
 });
 
+test('a store from before changes were noted lists its runs, and notes what changes from then on', () => {
+  const dir = mkdtempSync(join(tmpdir(), 'signalbox-store-'));
+  const old = new Database(join(dir, 'signalbox.db'));
+  migrate(old, MIGRATIONS.slice(0, 7));
+  const run = { id: 'r1', tracker: 'local', item: '1', outcome: 'failed', endedAt: 1 };
+  const pull = { id: '5', item: '2', state: 'open', headSha: 'a' };
+  old.prepare('INSERT INTO runs (data) VALUES (?)').run(JSON.stringify(run));
+  old.prepare(`INSERT INTO pulls (tracker, id, data) VALUES ('local', '5', ?)`).run(JSON.stringify(pull));
+  old.close();
+
+  const { runs, checks, touches } = newStore(dir);
+  for (const filter of [{ outcome: 'failed' }, { item: '1' }])
+    expect(runs.list({ ...filter, limit: 9 })).toEqual([run]);
+  const first = touches.bookmark();
+  runs.update('r1', () => ({ pruneAt: 2 }));
+  const second = touches.bookmark();
+  checks.insert((id) => ({ id, headSha: 'a', state: 'running' }));
+  expect([first, second].map((from) => touches.between('local', from, touches.bookmark()))).toEqual([
+    ['1', '2'],
+    ['2'],
+  ]);
+});
+
 test('the store itself refuses a second live run of an item', () => {
   const { runs } = newStore();
   const insert = () => runs.insert((id) => ({ id, tracker: 'local', item: '1', endedAt: null }));

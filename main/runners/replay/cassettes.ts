@@ -20,12 +20,20 @@ export class CassetteShelf {
 
   /** The path of the item's own cassette, else of one for any item. The prompt plays no part. */
   find({ purpose, workflow, item }: Label): string | null {
-    const names = existsSync(this.dir) ? readdirSync(this.dir).filter((name) => name.endsWith('.json')) : [];
-    const fitting = names
-      .sort()
+    const fitting = this.#names()
       .map((name) => ({ path: join(this.dir, name), ...this.#label(join(this.dir, name)) }))
       .filter((label) => label.purpose === purpose && label.workflow === workflow);
     return (fitting.find((label) => label.item === item) ?? fitting.find((label) => label.item === null))?.path ?? null;
+  }
+
+  /** Changes whenever what `find` gives may have. */
+  revision(): string {
+    const modified = (name: string): unknown => statSync(join(this.dir, name), { throwIfNoEntry: false })?.mtimeMs;
+    return JSON.stringify(this.#names().map((name) => [name, modified(name)]));
+  }
+
+  #names(): string[] {
+    return (existsSync(this.dir) ? readdirSync(this.dir).filter((name) => name.endsWith('.json')) : []).sort();
   }
 
   #label(path: string): Label {
