@@ -1,4 +1,12 @@
-import { type Base, fetchRemoteBase, findLocalBase, localBaseName, missingBase, remoteBaseName } from '../git/base.ts';
+import {
+  type Base,
+  type BaseName,
+  fetchRemoteBase,
+  findLocalBase,
+  localBaseName,
+  missingBase,
+  remoteBaseName,
+} from '../git/base.ts';
 import { resolveCommit } from '../git/refs.ts';
 import { remoteTip } from '../git/remote.ts';
 import {
@@ -52,7 +60,7 @@ const CHANGED: Wait = { kind: 'taken', text: 'It changed on the tracker just now
 export class Round {
   readonly context: Context;
   readonly limits: Limits;
-  #baseName: Promise<string> | null = null;
+  #baseName: Promise<BaseName> | null = null;
   #base: Promise<Base> | null = null;
 
   constructor(context: Context, workers: number | null) {
@@ -135,9 +143,13 @@ export class Round {
     });
   }
 
-  baseName(): Promise<string> {
+  async baseName(): Promise<string> {
+    return (await this.#findBase()).name;
+  }
+
+  #findBase(): Promise<BaseName> {
     const { config, forge, git, remote } = this.context;
-    if (config.branches.base !== undefined) return Promise.resolve(config.branches.base);
+    if (config.branches.base !== undefined) return Promise.resolve({ name: config.branches.base });
     this.#baseName ??=
       forge.remote === null ? localBaseName(git, remote?.name ?? null) : remoteBaseName(git, forge.remote);
     return this.#baseName;
@@ -154,10 +166,10 @@ export class Round {
 
   base(): Promise<Base> {
     const { forge, git, sharedGit, remote } = this.context;
-    this.#base ??= this.baseName().then((name) =>
+    this.#base ??= this.#findBase().then((found) =>
       forge.remote === null
-        ? findLocalBase(git, sharedGit, remote?.name ?? null, name)
-        : fetchRemoteBase(git, sharedGit, forge.remote, name),
+        ? findLocalBase(git, sharedGit, remote?.name ?? null, found)
+        : fetchRemoteBase(git, sharedGit, forge.remote, found.name),
     );
     return this.#base;
   }

@@ -9,17 +9,23 @@ export interface Base {
   sha: string;
 }
 
+export interface BaseName {
+  name: string;
+  /** The local branch's commit, if that was seen on the way. */
+  localSha?: string | undefined;
+}
+
 const FIX = 'Set branches.base to the branch that pull requests should go into.';
 
 /** The name of the base where pull requests are on the remote. */
-export async function remoteBaseName(git: Git, remote: string): Promise<string> {
+export async function remoteBaseName(git: Git, remote: string): Promise<BaseName> {
   const name = await remoteDefaultBranch(git, remote);
   if (name === null) throw new Refusal(`The remote ${remote} has no default branch.`, FIX);
-  return name;
+  return { name };
 }
 
 /** The name of the base where pull requests stay in the repository. */
-export async function localBaseName(git: Git, remote: string | null): Promise<string> {
+export async function localBaseName(git: Git, remote: string | null): Promise<BaseName> {
   const pointer =
     remote && (await git.text(['symbolic-ref', '--quiet', `refs/remotes/${remote}/HEAD`], { tolerate: [1] }));
   const candidates = [pointer?.replace(`refs/remotes/${remote}/`, '') || [], 'main', 'master'].flat();
@@ -29,7 +35,7 @@ export async function localBaseName(git: Git, remote: string | null): Promise<st
     throw new Refusal('This repository has no commit to start from.', 'Make a first commit.');
   const name = found ?? (await currentBranch(git));
   if (name === null) throw new Refusal('There is no main or master branch, and none is checked out.', FIX);
-  return name;
+  return { name, localSha: branches.get(name) };
 }
 
 export async function fetchRemoteBase(git: Git, shared: SharedGit, remote: string, name: string): Promise<Base> {
@@ -44,8 +50,13 @@ export async function fetchRemoteBase(git: Git, shared: SharedGit, remote: strin
 }
 
 /** The local branch, or the remote's where that is simply ahead of it. No remote is needed, or has to answer. */
-export async function findLocalBase(git: Git, shared: SharedGit, remote: string | null, name: string): Promise<Base> {
-  const local = await resolveCommit(git, `refs/heads/${name}`);
+export async function findLocalBase(
+  git: Git,
+  shared: SharedGit,
+  remote: string | null,
+  { name, localSha }: BaseName,
+): Promise<Base> {
+  const local = localSha ?? (await resolveCommit(git, `refs/heads/${name}`));
   const fetched = remote === null ? null : await shared.fetch(git, remote, name).catch(whenOffline);
   const sha = fetched !== null && (local === null || (await isAncestor(git, local, fetched))) ? fetched : local;
   if (sha === null) throw missingBase(name);
