@@ -1,7 +1,9 @@
+import { runMarker } from '../executors/markers.ts';
 import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Keepers } from '../keeper/launch.ts';
 import { type Cancellation, type Ending, isUnderWay, isWithheld, type Run } from '../model/run.ts';
+import type { Cleared } from './agent-plan.ts';
 import { cancelRun } from './cancel.ts';
 import { collect } from './collect.ts';
 import { concludeRun } from './conclude.ts';
@@ -59,7 +61,7 @@ export async function advanceRun(project: Project, keepers: Keepers, run: Run, p
 
   switch (run.phase) {
     case 'preparing':
-      return prepareRun(await project.connect(), run, phases.plan);
+      return prepareAndLaunch(project, keepers, run, phases);
     case 'running': {
       const { state, ending } = keepers.tend(new RunFolder(run.folder));
       if (!ending) return;
@@ -73,5 +75,19 @@ export async function advanceRun(project: Project, keepers: Keepers, run: Run, p
     case 'verifying':
     case 'ended':
       return;
+  }
+}
+
+/** The keeper is the slowest part of a start, so it loads while the worktree is made. */
+async function prepareAndLaunch(project: Project, keepers: Keepers, run: Run, phases: Phases): Promise<void> {
+  const folder = new RunFolder(run.folder);
+  const onCleared = ({ passEnv, agent }: Cleared): void =>
+    keepers.startEarly(folder, runMarker(project.store.dir, run.id), [...passEnv, ...agent.passEnv]);
+  try {
+    await prepareRun(await project.connect(), run, phases.plan, onCleared);
+    const now = project.store.runs.get(run.id);
+    if (now?.phase === 'running' && !cancellationOf(project, now)) keepers.tend(folder);
+  } finally {
+    keepers.dismiss(folder);
   }
 }

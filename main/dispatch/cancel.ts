@@ -65,8 +65,10 @@ export async function stopFleet(
       store.settings.set('stopped', true);
       project.record(by, 'fleet.stopped', { runs: [...caught], survivors });
     });
-    for (const run of active()) settleStopped(project, run);
-    store.transaction(() => stopIdleLoops(project));
+    store.transaction(() => {
+      for (const run of active()) settleStopped(project, run);
+      stopIdleLoops(project);
+    });
     return { killed: [...caught].filter((id) => store.runs.get(id)?.outcome === 'killed'), survivors, warnings };
   } catch (error) {
     return {

@@ -24,15 +24,22 @@ import { buildPrompt } from './prompt.ts';
 import { requireItem } from './sync.ts';
 import { inheritWorkspace, makeWorkspace } from './worktree.ts';
 
+type OnCleared = (cleared: Cleared) => void;
+
 /** Takes an admitted run to the point where a keeper can start. It waits for the claim, and can be repeated. */
-export async function prepareRun(context: Context, run: Run, plan = writePlan): Promise<void> {
+export async function prepareRun(
+  context: Context,
+  run: Run,
+  plan = writePlan,
+  onCleared: OnCleared = () => {},
+): Promise<void> {
   const { store, tracker } = context;
   if (run.tracker !== tracker.key) return refuseRun(context, run, `The tracker changed from ${run.tracker}.`);
   const [claim] = run.errand ? [] : store.outbox.pending(run.tracker, run.item);
   if (claim?.error) return refuseRun(context, run, claim.error);
   if (claim || !(await holdsClaim(context, run.item, JUST_NOW_MS))) return;
   try {
-    await plan(context, run);
+    await plan(context, run, onCleared);
   } catch (error) {
     const detail = describeProblem(problemOf(error));
     if (isStopped(store)) await cancelRun(context, run.id, 'stopped');
@@ -41,7 +48,7 @@ export async function prepareRun(context: Context, run: Run, plan = writePlan): 
   }
 }
 
-async function writePlan(context: Context, run: Run): Promise<void> {
+async function writePlan(context: Context, run: Run, onCleared: OnCleared): Promise<void> {
   const { store, config } = context;
   const item = await requireItem(context, run.item);
   if (item.assignee?.isSelf === false)
@@ -53,6 +60,7 @@ async function writePlan(context: Context, run: Run): Promise<void> {
   if (run.waiver && !config.sandbox.enabled)
     return refuseRun(context, run, 'Its author has no write access, so without the sandbox it needs an approval.');
   const cleared = await planLaunch(context, run.item, run);
+  onCleared(cleared);
   const { terms } = cleared;
   const last = run.continues === null ? null : store.runs.get(run.continues);
   const kept = last?.workspace.kept ? await collect(context, last) : last;

@@ -2,6 +2,7 @@ import { configOrDefault } from '../dispatch/end.ts';
 import type { Project } from '../dispatch/project.ts';
 import { retryPublishing } from '../dispatch/publish.ts';
 import type { TickReport } from '../epics/tick.ts';
+import { isStopUnderWay, latchFile } from '../governance/latch.ts';
 import { type Problem, problemOf, Refusal } from '../model/problem.ts';
 import { SECOND } from '../model/time.ts';
 import { hasStore } from '../store/connection.ts';
@@ -17,6 +18,7 @@ export interface DriveOptions extends Duties {
 }
 
 const LOCK_RETRY_MS = 200;
+const STOP_BEAT_MS = 100;
 /** Ticks come from changes. These catch what makes none: a keeper's death, a back-off that has run out. */
 const BUSY_BEAT_MS = SECOND;
 const IDLE_BEAT_MS = 5 * SECOND;
@@ -34,6 +36,7 @@ export class Driver {
   #dueAt = Infinity;
   #isWoken = false;
   #isClosing = false;
+  #isWaitingOutStop = false;
   #syncWanted: number | null = null;
   #ownProblem: Problem | null = null;
   #whenQuiet: (() => void)[] = [];
@@ -80,6 +83,7 @@ export class Driver {
   async close(): Promise<void> {
     this.#isClosing = true;
     this.#isWoken = false;
+    this.#isWaitingOutStop = false;
     this.#tick.stopStarting();
     this.#tasks.dropRepeats();
     this.#unsubscribe();
@@ -143,6 +147,9 @@ export class Driver {
   /** Returns the longest time until the next tick. */
   #drive(): number {
     const { store } = this.#project;
+    // Whoever stops the fleet also settles its runs, and needs the processors.
+    this.#isWaitingOutStop = isStopUnderWay(latchFile(store.dir));
+    if (this.#isWaitingOutStop) return STOP_BEAT_MS;
     const syncWanted = store.settings.get('syncWanted');
     if (syncWanted !== this.#syncWanted) this.#tasks.endBackoffs();
     this.#syncWanted = syncWanted;
@@ -163,7 +170,7 @@ export class Driver {
     } catch (error) {
       this.#ownProblem = problemOf(error);
     }
-    if (this.#tasks.isIdle && !this.#isWoken) this.#releaseWaiters();
+    if (this.#tasks.isIdle && !this.#isWoken && !this.#isWaitingOutStop) this.#releaseWaiters();
   }
 
   #releaseWaiters(): void {

@@ -61,13 +61,14 @@ function readProc(pid: number): ProcessEntry | null {
   if (stat === '') return null;
   // The name, in parentheses, can hold spaces and parentheses itself.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  let environment: string | undefined;
   return {
     pid,
     startedAt: `${BOOT}+${fields[19]}`,
     parent: Number(fields[1]),
     session: Number(fields[3]),
     zombie: fields[0] === 'Z' || fields[0] === 'X',
-    environment: () => readProcFile(`${pid}/environ`),
+    environment: () => (environment ??= readProcFile(`${pid}/environ`)),
   };
 }
 

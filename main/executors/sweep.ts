@@ -37,7 +37,8 @@ export async function sweep(target: Target, graceMs: number, onCount?: (alive: n
       // A keeper's call to a container runtime is how it ends its agent, and is left to do that.
       const isErrand = keepers.has(keepers.get(entry.session)?.parent ?? 0);
       known.set(nameOf(entry), entry);
-      if (!asked.has(nameOf(entry)) && !isErrand) send(entry.pid, 'SIGTERM');
+      // A keeper that has left its sweep to this one waits to be told that it is over.
+      if ((!asked.has(nameOf(entry)) || keepers.size === found.length) && !isErrand) send(entry.pid, 'SIGTERM');
       if (!isErrand) asked.add(nameOf(entry));
       if (overdueMs >= (keepers.has(entry.pid) || isErrand ? KEEPER_EXTRA_MS : 0)) send(entry.pid, 'SIGKILL');
     }

@@ -17,12 +17,17 @@ export function setLatchFile(stateDir: string): void {
 }
 
 export function endStopping(stateDir: string): void {
-  if (stopperOf(stateDir)?.pid === process.pid) truncateSync(latchFile(stateDir));
+  if (stopperOf(latchFile(stateDir))?.pid === process.pid) truncateSync(latchFile(stateDir));
 }
 
 /** A sweep that is still going would take the first new runs with it. */
 export async function awaitStopEnd(stateDir: string): Promise<void> {
-  for (let stopper = stopperOf(stateDir); stopper && isAlive(stopper); stopper = stopperOf(stateDir)) await delay(50);
+  while (isStopUnderWay(latchFile(stateDir))) await delay(50);
+}
+
+export function isStopUnderWay(latch: string): boolean {
+  const stopper = stopperOf(latch);
+  return stopper !== null && isAlive(stopper);
 }
 
 export function isStopped(store: Store): boolean {
@@ -39,7 +44,7 @@ export function clearLatch(store: Store): void {
   store.announce();
 }
 
-function stopperOf(stateDir: string): ProcessId | null {
-  const text = existsSync(latchFile(stateDir)) ? readFileSync(latchFile(stateDir), 'utf8') : '';
+function stopperOf(latch: string): ProcessId | null {
+  const text = existsSync(latch) ? readFileSync(latch, 'utf8') : '';
   return text.endsWith('}') ? (JSON.parse(text) as ProcessId) : null;
 }

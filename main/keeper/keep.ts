@@ -9,6 +9,7 @@ import { recordBaseline, runCommands } from './commands.ts';
 import type { RunFolder } from './folder.ts';
 import { Journal } from './journal.ts';
 import type { Keeping } from './supervise.ts';
+import { Sweeper } from './sweeper.ts';
 import { venueOf } from './venue.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -23,7 +24,8 @@ export async function keep(folder: RunFolder, driversSecrets: string[]): Promise
   const venue = venueOf(plan, folder, env);
   const journal = new Journal(folder, Date.now, secrets, () => venue.relay());
   const watchdog = new Watchdog(plan, folder, journal.progress);
-  const keeping: Keeping = { plan, folder, venue, secrets, clock: Date.now, journal, watchdog };
+  const sweeper = new Sweeper(plan, watchdog);
+  const keeping: Keeping = { plan, folder, venue, secrets, clock: Date.now, journal, watchdog, sweeper };
 
   // An agent must not go on unmetered, so a keeper that cannot do its job, on a full disk say, ends it.
   process.on('uncaughtException', (error) => {
@@ -51,6 +53,7 @@ export async function keep(folder: RunFolder, driversSecrets: string[]): Promise
   if (ending.kind !== 'finished') journal.notice(ending.detail.split('\n', 1)[0] ?? '', 'warning');
   journal.state.ending = ending;
   journal.save();
+  await sweeper.finish();
 }
 
 async function carryOut(keeping: Keeping): Promise<Ending> {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { appendFileSync, closeSync, openSync, readdirSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { programPath } from '../config/installation.ts';
 import { currentSecrets } from '../config/stored-secrets.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
@@ -9,7 +10,7 @@ import type { KnownSecrets } from '../model/secrets.ts';
 import { tail } from '../model/text.ts';
 import { allowedEnvironment, AS_NODE } from '../runners/environment.ts';
 import type { RunFolder } from './folder.ts';
-import type { KeeperState } from './plan.ts';
+import { EARLY, GO, type KeeperState } from './plan.ts';
 
 const START_GRACE_MS = 30_000;
 /** A larger young generation grows with the stream. With a smaller one, chunks outlive it and pile up in the old. */
@@ -21,13 +22,22 @@ export interface KeeperReport {
   ending: Ending | null;
 }
 
+interface Launch {
+  /** When it was sent to work. */
+  at: number;
+  exited: boolean;
+  isEarly: boolean;
+  input: Writable | undefined;
+}
+
 /** Starts keepers and tells how each is doing, whichever process started it. */
 export class Keepers {
   readonly #env: NodeJS.ProcessEnv;
   readonly #secrets: KnownSecrets;
   readonly #onExit: () => void;
   readonly #program: string;
-  readonly #launched = new Map<string, { at: number; exited: boolean }>();
+  readonly #launched = new Map<string, Launch>();
+  readonly #early = new Map<string, Launch>();
 
   constructor(
     { env, secrets }: { env: NodeJS.ProcessEnv; secrets: KnownSecrets },
@@ -47,29 +57,52 @@ export class Keepers {
     return report;
   }
 
+  /** Has a keeper load while its worktree is made. It waits for `tend`, and ends at `dismiss` or with this process. */
+  startEarly(folder: RunFolder, marker: string, passEnv: string[]): void {
+    folder.create();
+    this.#early.set(folder.dir, this.#spawn(folder, marker, passEnv, true));
+  }
+
+  /** Does nothing to one that has been sent to work. */
+  dismiss(folder: RunFolder): void {
+    this.#early.get(folder.dir)?.input?.end();
+    this.#early.delete(folder.dir);
+  }
+
   #awaitClaim(folder: RunFolder): KeeperReport {
-    const launch = this.#launched.get(folder.dir) ?? this.#launch(folder);
+    const last = this.#launched.get(folder.dir);
+    // An early one may have been swept away with what a dead driver left of the run.
+    const launch = last && !(last.isEarly && last.exited) ? last : this.#launch(folder);
     const gaveUp = launch.exited || performance.now() - launch.at > START_GRACE_MS;
     return { state: null, ending: gaveUp && folder.tryClaim(null) ? diedAtStart(folder, this.#program) : null };
   }
 
-  #launch(folder: RunFolder): { at: number; exited: boolean } {
-    const launch = { at: performance.now(), exited: false };
-    this.#launched.set(folder.dir, launch);
-    const plan = folder.plan();
-    const env = allowedEnvironment(this.#env, [...plan.passEnv, ...(plan.agent?.passEnv ?? [])]);
+  #launch(folder: RunFolder): Launch {
+    const { marker, passEnv, agent } = folder.plan();
     const secrets = currentSecrets({ env: this.#env, secrets: this.#secrets });
+    const early = this.#early.get(folder.dir);
+    this.#early.delete(folder.dir);
+    const launch =
+      early && !early.exited ? early : this.#spawn(folder, marker, [...passEnv, ...(agent?.passEnv ?? [])], false);
+    launch.at = performance.now();
+    this.#launched.set(folder.dir, launch);
+    // By a pipe, so that no file or variable holds them.
+    launch.input?.end(secrets.join('\n') + GO);
+    return launch;
+  }
+
+  #spawn(folder: RunFolder, marker: string, passEnv: string[], isEarly: boolean): Launch {
     const log = openSync(folder.path('keeper.log'), 'a');
-    const child = spawn(process.execPath, [...NODE_FLAGS, this.#program, folder.dir], {
+    const child = spawn(process.execPath, [...NODE_FLAGS, this.#program, folder.dir, ...(isEarly ? [EARLY] : [])], {
       cwd: folder.dir,
-      env: { ...env, ...AS_NODE, [KEEPER_VARIABLE]: plan.marker },
+      env: { ...allowedEnvironment(this.#env, passEnv), ...AS_NODE, [KEEPER_VARIABLE]: marker },
       detached: true,
       stdio: ['pipe', log, log, ...Array<number>(leakyDescriptors()).fill(log)],
       windowsHide: true,
     });
     closeSync(log);
-    // By a pipe, so that no file or variable holds them. A keeper that does not read it has died, which its exit tells.
-    child.stdin?.on('error', () => {}).end(secrets.join('\n'));
+    // A keeper that does not read its input has died, which its exit tells.
+    const launch = { at: performance.now(), exited: false, isEarly, input: child.stdin?.on('error', () => {}) };
     const noteExit = (): void => {
       launch.exited = true;
       this.#onExit();

@@ -58,3 +58,7 @@ export interface KeeperState {
   /** Written last, when every process of the run has been ended. */
   ending: Ending | null;
 }
+
+/** The flag of a keeper that is started before its plan is written. It does nothing unless its input ends with `GO`. */
+export const EARLY = '--early';
+export const GO = '\0';

@@ -9,6 +9,7 @@ import type { Journal } from './journal.ts';
 import { LineSplitter, MAX_LINE_BYTES } from './lines.ts';
 import type { Plan } from './plan.ts';
 import { StreamRedactor } from './redaction.ts';
+import type { Sweeper } from './sweeper.ts';
 import type { Venue } from './venue.ts';
 import type { Watchdog } from './watchdog.ts';
 
@@ -22,6 +23,7 @@ export interface Keeping {
   clock: Clock;
   journal: Journal;
   watchdog: Watchdog;
+  sweeper: Sweeper;
 }
 
 /**
@@ -124,7 +126,7 @@ export async function supervise(keeping: Keeping, job: Supervision): Promise<Sup
     child.signal(job.interrupt);
     await Promise.race([child.exited, delay(INTERRUPT_MS)]);
   }
-  const survivors = await child.sweep(plan.graceMs);
+  const survivors = await keeping.sweeper.end(child, drained);
   if (survivors > 0) journal.notice(`${plural(survivors, 'process', 'processes')} could not be ended.`, 'warning');
   await Promise.race([drained, delay(DRAIN_MS)]);
   for (const stream of [child.stdout, child.stderr]) stream.destroy();

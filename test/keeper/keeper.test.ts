@@ -3,6 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { programPath } from '../../main/config/installation.ts';
+import { identifySelf } from '../../main/executors/process-table.ts';
+import { findProcesses, sweep } from '../../main/executors/sweep.ts';
 import { NO_PROGRESS } from '../../main/model/run.ts';
 import { Watchdog } from '../../main/keeper/watchdog.ts';
 import { priceBookFor } from '../../main/runners/pricing.ts';
@@ -163,6 +165,45 @@ describe('the process', () => {
     const late = startKeeper({ plan: { latch: running.folder.plan().latch } });
     expect((await late.ended()).ending.kind).toBe('stopped');
     expect(late.project.launches('1')).toEqual([]);
+  });
+
+  test.for([
+    ['gives way', []],
+    ['ignores the signal', [{ ignoreTerm: true }]],
+  ])('finishes a stop that its stopper does not carry out, where the agent %s', async ([, first]) => {
+    const keeper = startKeeper({ launches: [[...first, { stubborn: { name: 'left' } }, gate('g'), HANG]] });
+    await expect.poll(() => keeper.project.reached('g')).toBe(true);
+    writeFileSync(keeper.folder.plan().latch, JSON.stringify(identifySelf()));
+    expect((await keeper.ended()).ending.kind).toBe('stopped');
+    await expect.poll(() => findProcesses(keeper.folder.plan())).toEqual([]);
+    expect(isRunning(keeper.project.stubbornPid('left'))).toBe(false);
+  });
+
+  describe('one that is started before its plan', () => {
+    const startEarly = async () => {
+      const keeper = startKeeper({ isEarly: true });
+      await expect.poll(() => findProcesses(keeper.folder.plan())).toHaveLength(1);
+      return { ...keeper, pid: findProcesses(keeper.folder.plan())[0].pid };
+    };
+
+    test('is the one that runs the agent', async () => {
+      const keeper = await startEarly();
+      expect((await keeper.ended()).ending.kind).toBe('finished');
+      expect(keeper.project.launches('1').map((launch) => launch.keeper)).toEqual([keeper.pid]);
+    });
+
+    test('ends with nothing done if it is never sent to work, even with a plan there', async () => {
+      const { keepers, folder, project, pid } = await startEarly();
+      keepers.dismiss(folder);
+      await expect.poll(() => isRunning(pid)).toBe(false);
+      expect([folder.claim(), project.launches('1')]).toEqual([null, []]);
+    });
+
+    test('is replaced if it was swept away', async () => {
+      const keeper = await startEarly();
+      await sweep(keeper.folder.plan(), 0);
+      expect((await keeper.ended()).ending.kind).toBe('finished');
+    });
   });
 
   test('a second keeper on the same folder does nothing', async () => {

@@ -7,7 +7,7 @@ import { Keepers } from '../../main/keeper/launch.ts';
 import { KnownSecrets } from '../../main/model/secrets.ts';
 import { bareProject } from './fixtures.ts';
 
-/** Starts the built keeper on a plan of the test's own, with no engine. By default its agent is agent.mjs. */
+/** Starts the built keeper on a plan of the test's own, with no engine. By default its agent is agent.mjs. An early one waits for `ended`. */
 export function startKeeper({
   launches = null,
   caps = {},
@@ -15,6 +15,7 @@ export function startKeeper({
   plan = {},
   program,
   project = bareProject(),
+  isEarly = false,
 } = {}) {
   if (launches) project.script('1', ...launches);
   const [file, ...args] = project.config.agent.command.argv;
@@ -48,9 +49,11 @@ export function startKeeper({
     'The prompt.',
   );
   const keepers = new Keepers({ env: project.env, secrets: new KnownSecrets(project.env) }, () => {}, program);
-  keepers.tend(folder);
+  if (isEarly) keepers.startEarly(folder, folder.plan().marker, []);
+  else keepers.tend(folder);
   return {
     project,
+    keepers,
     folder,
     async ended() {
       let report;
