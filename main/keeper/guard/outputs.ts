@@ -3,6 +3,7 @@ import type { Call } from './command.ts';
 import { isKnown, startsUnknown, UNKNOWN } from './marks.ts';
 import { Options, setOf } from './options.ts';
 import { isFolder } from './paths.ts';
+import type { Shell } from './shell.ts';
 
 /** They print nothing, or only the settings that `eval "$(pyenv init -)"` and the like ask for. */
 const HARMLESS = setOf(`: true false test [ exit return mkdir sleep unset pyenv rbenv nodenv goenv fnm direnv mise
@@ -27,7 +28,7 @@ export function outputOf({ name, args, shell }: Call): string {
     case 'echo':
       return `${unescaped(args.join(' ').replace(/^(-[neE]+ )+/, ''))}\n`;
     case 'printf':
-      return formatted(args[0] === '--' ? args.slice(1) : args);
+      return formatted(args[0] === '--' ? args.slice(1) : args, shell);
     case 'cat':
       return (first === '' ? ['-'] : options.operands).map((file) => shell.piped(file) ?? UNKNOWN).join('');
     case 'tee':
@@ -66,10 +67,10 @@ export function outputOf({ name, args, shell }: Call): string {
   }
 }
 
-function formatted([format = '', ...values]: string[]): string {
+function formatted([format = '', ...values]: string[], shell: Shell): string {
   const slot = /%[-\d.]*[a-z]/g;
   let output = '';
-  do output += unescaped(format).replace(slot, () => values.shift() ?? '');
+  do output += unescaped(shell.spend(format)).replace(slot, () => values.shift() ?? '');
   while (values.length > 0 && format.search(slot) !== -1);
   return output;
 }

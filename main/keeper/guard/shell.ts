@@ -22,6 +22,10 @@ const DEEPEST = 30;
 /** After this many commands, a loop's first value stands for all. */
 const COMMANDS_IN_FULL = 2000;
 const MOST_COMMANDS = 50_000;
+/** Of all that is expanded, passed and printed. A line can double a variable, so thirty would fill the memory. */
+const MOST_CHARACTERS = 8_000_000;
+/** To hold a word takes this much, however short it is. */
+const WORD_CHARACTERS = 8;
 
 /** What a command reads, where anything is fed to it, and the file that it prints to, if any. */
 export interface Streams {
@@ -47,7 +51,7 @@ export class Shell {
   pipes: string[] = [];
   /** Parts of the script that are only words for people, such as a commit message. */
   prose: string[] = [];
-  #work = { commands: 0, depth: 0 };
+  #work = { commands: 0, depth: 0, characters: 0 };
 
   constructor(site: Site, cwd: string) {
     this.site = site;
@@ -73,7 +77,19 @@ export class Shell {
     return pathFrom(this.cwd, path);
   }
 
+  /** Counts texts towards the most that is followed, and gives them back. */
+  spend<Texts extends string | string[]>(texts: Texts): Texts {
+    for (const text of typeof texts === 'string' ? [texts] : texts)
+      this.#work.characters += text.length + WORD_CHARACTERS;
+    if (this.#work.characters > MOST_CHARACTERS) throw new Denied('unreadable', 'It grows too large to follow.');
+    return texts;
+  }
+
   variable(name: string): string[] {
+    return this.spend(this.#valueOf(name));
+  }
+
+  #valueOf(name: string): string[] {
     if (name === '@' || name === '*') return this.args;
     if (/^[1-9]\d*$/.test(name)) return [this.args[Number(name) - 1] ?? ''];
     if (name === 'PWD') return [this.cwd];
@@ -87,7 +103,7 @@ export class Shell {
   }
 
   run(script: string): string {
-    return this.#nested(() => this.walk(parse(script)));
+    return this.#nested(() => this.walk(parse(this.spend(script))));
   }
 
   /** A script is seen into only where the same command has written it. */
@@ -98,7 +114,7 @@ export class Shell {
   }
 
   execute(argv: string[]): string {
-    return this.#nested(() => judgeCommand(argv, this));
+    return this.#nested(() => this.spend(judgeCommand(this.spend(argv), this)));
   }
 
   #nested(step: () => string): string {
@@ -170,7 +186,7 @@ export class Shell {
     const before = assignments.map(({ name }) => [name, this.variables.get(name)] as const);
     const output = this.#redirected(node.redirects, () => {
       for (const assignment of assignments) this.assign(assignment);
-      return judgeCommand(argv, this);
+      return this.spend(judgeCommand(this.spend(argv), this));
     });
     for (const [name, value] of argv.length > 0 ? before : []) {
       if (value) this.variables.set(name, value);
@@ -215,8 +231,9 @@ export class Shell {
 
   /** What a file holds that is really a pipe. Null for any other. */
   piped(file: string): string | null {
-    if (/^(-|\/dev\/stdin|\/dev\/fd\/0)$/.test(file)) return this.streams.stdin ?? '';
-    return this.pipes[Number(/^\/dev\/fd\/pipe(\d+)$/.exec(file)?.[1])] ?? null;
+    if (/^(-|\/dev\/stdin|\/dev\/fd\/0)$/.test(file)) return this.spend(this.streams.stdin ?? '');
+    const piped = this.pipes[Number(/^\/dev\/fd\/pipe(\d+)$/.exec(file)?.[1])];
+    return piped === undefined ? null : this.spend(piped);
   }
 
   #pipeline(commands: readonly SyntaxNode[]): string {

@@ -144,7 +144,11 @@ function forEachInput({ name, args, shell }: Call): string {
       : input
           .trim()
           .split('\n')
-          .map((line) => (slot === null ? [...argv, line] : argv.map((arg) => arg.replaceAll(slot, () => line))));
+          .map((line) =>
+            shell.spend(
+              slot === null ? [...argv, line] : argv.map((arg) => arg.replaceAll(slot, () => shell.spend(line))),
+            ),
+          );
   const inner = Object.assign(shell.fork(), { streams: { stdin: null, file: null } });
   return commands.map((each) => (name === 'xargs' ? runProgram(each, inner) : inner.run(each.join(' ')))).join('');
 }
@@ -161,7 +165,9 @@ function forEachFound({ args, shell }: Call): string {
       if (/^-f(print[f0]?|ls)$/.test(word)) shell.site.checkWrite(shell.path(words[at + 1] ?? ''));
       if (!/^-(exec|ok)(dir)?$/.test(word)) continue;
       const end = words.findIndex((each, index) => index > at && (each === ';' || each === '+'));
-      const argv = words.slice(at + 1, end === -1 ? undefined : end).map((each) => each.replaceAll('{}', () => path));
+      const argv = words
+        .slice(at + 1, end === -1 ? undefined : end)
+        .map((each) => each.replaceAll('{}', () => shell.spend(path)));
       runProgram(argv, shell.fork());
     }
   }
