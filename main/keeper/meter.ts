@@ -1,6 +1,7 @@
 import { addTokens, NO_TOKENS, type Tokens } from '../model/events.ts';
 import { type Micros, toMicros } from '../model/money.ts';
 import { lookUpPrice, type Price, type PriceBook, priceInBook, priceTokens } from '../model/prices.ts';
+import { RecentMap } from '../model/recent.ts';
 import type { Total, TurnUsage } from '../runners/runner.ts';
 
 interface Tally {
@@ -20,7 +21,7 @@ export class Meter {
   /** Some usage had no cost of its own, and either no price or no tokens. */
   unpriced = false;
   readonly #prices: PriceBook;
-  readonly #turns = new Map<string, Tally & Pick<TurnUsage, 'stage'>>();
+  readonly #turns = new RecentMap<string, Tally & Pick<TurnUsage, 'stage'>>(TURNS_REMEMBERED);
   #settled = NOTHING;
   #sinceSettled = NOTHING;
   /** The steps whose counts are final. A total that tells of less than these has left some out. */
@@ -57,7 +58,6 @@ export class Meter {
     this.#sinceSettled = add(add(this.#sinceSettled, earlier ?? NOTHING, -1), tally);
     if (stage === 'closed') this.#closed = add(this.#closed, tally);
     if (turn !== undefined) this.#turns.set(turn, { ...tally, stage });
-    if (this.#turns.size > TURNS_REMEMBERED) this.#turns.delete(this.#turns.keys().next().value ?? '');
     return cost;
   }
 

@@ -5,6 +5,8 @@ export type FileChange = Pick<ToolCall, 'name'> & { input: { file_path: string }
 
 /** One tool call is shown as a call for each of its files, up to this many. */
 export const FILES_SHOWN = 1000;
+/** Of those under way. One that is forgotten is shown again as it ends. */
+export const CALLS_REMEMBERED = 1000;
 const OUTPUT_REPEATED = 500;
 // Only a line feed ends a line here: `^` and `$` would also take the others that a file's text may hold.
 const HEADER = /(?<![^\n])\*\*\* (Add|Update|Delete) File: ([^\n]+)/;
@@ -41,8 +43,13 @@ export function changesInPatch(patch: string): FileChange[] {
   return changes;
 }
 
+/** All that need be kept of calls until they end. */
+export function idsOf(calls: ToolCall[]): Pick<ToolCall, 'id'>[] {
+  return calls.map(({ id }) => ({ id }));
+}
+
 /** The one result of a tool call, for each of the calls that it is shown as. */
-export function resultsFor(calls: ToolCall[], result: Omit<ToolResult, 'type' | 'id'>): ToolResult[] {
+export function resultsFor(calls: Pick<ToolCall, 'id'>[], result: Omit<ToolResult, 'type' | 'id'>): ToolResult[] {
   return calls.map(({ id }, index) => ({
     type: 'tool_result',
     id,

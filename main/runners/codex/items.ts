@@ -52,7 +52,10 @@ function asTyped(shown: string): string {
     .join('');
 }
 
-export function resultsOf(calls: ToolCall[], { status, aggregated_output, result, error }: Message): RunnerEvent[] {
+export function resultsOf(
+  calls: Pick<ToolCall, 'id'>[],
+  { status, aggregated_output, result, error }: Message,
+): RunnerEvent[] {
   const output =
     asText(aggregated_output) ||
     asText(asRecord(error).message) ||

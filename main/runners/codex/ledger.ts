@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { addTokens, NO_TOKENS, type Tokens } from '../../model/events.ts';
 import { asAmount, asRecord, asText } from '../../model/json.ts';
+import { RecentMap } from '../../model/recent.ts';
 import { type Instant, SECOND } from '../../model/time.ts';
-import { changesInPatch, type FileChange } from '../edits.ts';
+import { changesInPatch, type FileChange, FILES_SHOWN } from '../edits.ts';
 import type { RunnerEvent } from '../runner.ts';
 
 type Message = Record<string, unknown>;
@@ -18,7 +19,7 @@ export class Ledger {
   limitResetsAt: Instant | null = null;
   /** The last response said nothing. The stream cannot show that after a call that was denied or did not parse. */
   endedEmpty = false;
-  readonly patched = new Map<string, FileChange>();
+  readonly patched = new RecentMap<string, FileChange>(FILES_SHOWN);
   readonly #model: string;
   readonly #cwd: string;
   #wasAborted = false;

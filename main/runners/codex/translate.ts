@@ -1,6 +1,7 @@
 import { addTokens, type Tokens, type ToolCall } from '../../model/events.ts';
 import { asRecord, asText } from '../../model/json.ts';
-import type { FileChange } from '../edits.ts';
+import { RecentMap } from '../../model/recent.ts';
+import { CALLS_REMEMBERED, type FileChange, idsOf } from '../edits.ts';
 import { concluded, failedOn, lostSession } from '../results.ts';
 import type { AttemptTerms, RunnerEvent, Translator } from '../runner.ts';
 import { callsOf, resultsOf } from './items.ts';
@@ -27,7 +28,7 @@ class Stream {
   readonly #rollout: Rollout;
   readonly #ledger: Ledger;
   readonly #isResumed: boolean;
-  readonly #running = new Map<unknown, ToolCall[]>();
+  readonly #running = new RecentMap<unknown, Pick<ToolCall, 'id'>[]>(CALLS_REMEMBERED);
   #hasThread = false;
   #hasFailed = false;
   #wasAnswered = false;
@@ -112,11 +113,12 @@ class Stream {
     const started = this.#running.get(item.id);
     // The patch may be newer than the last poll. Searching for the file is left to the polls.
     const events = item.type === 'file_change' && !started && this.#rollout.isFound ? this.poll() : [];
-    const calls = started ?? callsOf(item, (path) => this.#takePatched(path));
-    if (!started && calls.length > 0) {
+    const opened = started ? [] : callsOf(item, (path) => this.#takePatched(path));
+    const calls = started ?? idsOf(opened);
+    if (opened.length > 0) {
       this.#report = '';
       this.#tools += 1;
-      events.push(...calls);
+      events.push(...opened);
     }
     if (!isDone) this.#running.set(item.id, calls);
     else {

@@ -23,7 +23,7 @@ function renamed({ filePath, oldString, newString, ...rest }: Message): Message 
   return { file_path: filePath, ...edit, ...rest };
 }
 
-export function resultsOf(calls: ToolCall[], state: Message): RunnerEvent[] {
+export function resultsOf(calls: Pick<ToolCall, 'id'>[], state: Message): RunnerEvent[] {
   const error = asText(state.error);
   const isError = state.status === 'error' || (asRecord(state.metadata).exit ?? 0) !== 0;
   const denied = error !== '' && /rejected permission|specified a rule|^Denied, since/.test(error);

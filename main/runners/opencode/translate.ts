@@ -1,6 +1,8 @@
 import type { ToolCall } from '../../model/events.ts';
 import { asAmount, asRecord, asText } from '../../model/json.ts';
+import { RecentMap } from '../../model/recent.ts';
 import { MINUTE } from '../../model/time.ts';
+import { CALLS_REMEMBERED, idsOf } from '../edits.ts';
 import { withProvider } from '../providers.ts';
 import { concluded, failed, lostSession } from '../results.ts';
 import type { AttemptTerms, RunnerEvent, Translator } from '../runner.ts';
@@ -12,6 +14,8 @@ type Message = Record<string, unknown>;
 const LONGEST_WAIT_MS = MINUTE;
 /** The two copies of a part come close together. */
 const PARTS_REMEMBERED = 10_000;
+/** Far more than is kept of a report. */
+const STEP_CHARACTERS = 1_000_000;
 
 const NOT_LOADED = failed({
   kind: 'agent_failed',
@@ -37,8 +41,8 @@ export function opencodeTranslator({ model }: Pick<AttemptTerms, 'model'>): Tran
 /** OpenCode's own lines, and those of templates/plugins/opencode.ts. The main session's parts come from both. */
 class Stream {
   readonly #model: string;
-  readonly #steps = new Map<string, Step>();
-  readonly #running = new Map<unknown, ToolCall[]>();
+  readonly #steps = new RecentMap<string, Step>(CALLS_REMEMBERED);
+  readonly #running = new RecentMap<unknown, Pick<ToolCall, 'id'>[]>(CALLS_REMEMBERED);
   #seen = new Set<unknown>();
   #seenBefore = new Set<unknown>();
   #main = '';
@@ -115,7 +119,8 @@ class Stream {
         return [...lost, { type: 'working' }];
       }
       case 'text':
-        if (step) step.text += step.text === '' ? asText(part.text) : `\n${asText(part.text)}`;
+        if (step && step.text.length < STEP_CHARACTERS)
+          step.text += step.text === '' ? asText(part.text) : `\n${asText(part.text)}`;
         return [{ type: 'text', text: asText(part.text) }];
       case 'step-finish':
         return this.#finishStep(part, session, step);
@@ -152,8 +157,9 @@ class Stream {
   #translateTool(part: Message): RunnerEvent[] {
     const state = asRecord(part.state);
     const started = this.#running.get(part.id);
-    const calls = started ?? callsOf(part);
-    const events: RunnerEvent[] = started ? [] : [...calls];
+    const opened = started ? [] : callsOf(part);
+    const calls = started ?? idsOf(opened);
+    const events: RunnerEvent[] = [...opened];
     if (state.status === 'running') {
       this.#running.set(part.id, calls);
       return events;
