@@ -34,7 +34,9 @@ function opened(line: string, margin: number): Fence | null {
   if (mark === undefined || (mark.startsWith('`') && info.includes('`'))) return null;
   const quoted = lead.split(/> ?/);
   const column = (quoted.at(-1) ?? '').replaceAll('\t', '    ').length;
-  return { mark, quotes: quoted.length - 1, column, margin: Math.min(margin, column) };
+  // So far in, it is indented code, and ends with the indentation.
+  const isIndented = column > margin + 3 && quoted.at(-1)?.trim() === '';
+  return { mark, quotes: quoted.length - 1, column, margin: isIndented ? margin + 4 : Math.min(margin, column) };
 }
 
 function marginAfter(line: string, margin: number): number {
