@@ -58,7 +58,7 @@ export function worldControls(world) {
 }
 
 /** `match` is a regular expression over `METHOD /path?query`. */
-export function troubleControls(trouble) {
+export function troubleControls(trouble, world) {
   return {
     /** Cuts every connection. It keeps its port, which another test could otherwise take. */
     goDown() {
@@ -84,6 +84,17 @@ export function troubleControls(trouble) {
       };
       trouble.arrange(match, 1, { hold });
       return { arrived: arrival.promise, release: release.resolve };
+    },
+    /** For the next request that matches: `{ hold, reply, drop }`, which the three above are made of. Returns how to call it off. */
+    onNext(match, effect) {
+      const arranged = trouble.arrange(match, 1, effect);
+      return () => void (arranged.times = 0);
+    },
+    /** Until `end`, the reads for which `isStale` says so are answered as of now. `lies` counts those that differed. */
+    lag(isStale = () => true) {
+      world.followPushes();
+      const lag = (trouble.lag = { replica: world.frozen(), isStale, lies: 0 });
+      return { lies: () => lag.lies, end: () => void (trouble.lag === lag && (trouble.lag = null)) };
     },
     /** Refuses everything for that long. Zero lifts it. */
     rateLimit({ kind = 'primary', seconds = 3600 } = {}) {

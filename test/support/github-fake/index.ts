@@ -77,6 +77,8 @@ export async function startGithubFake({ bareRepo, repo = 'acme/shop', token = 't
     if (arranged.drop) return void outgoing.destroy();
 
     entry.status = reply.status;
+    // The world's clock runs ahead of the real one, and reviews are compared with it.
+    if (path.endsWith('/reviews')) outgoing.setHeader('date', new Date(world.nextTime()).toUTCString());
     outgoing.writeHead(reply.status, { 'content-type': 'application/json; charset=utf-8', ...reply.headers });
     outgoing.end(JSON.stringify(reply.body));
   }
@@ -100,10 +102,19 @@ export async function startGithubFake({ bareRepo, repo = 'acme/shop', token = 't
     if (given !== settings.token) return refuse(401, 'Bad credentials');
     const limited = trouble.limited();
     if (limited) return limited;
-    if (request.route) return answerRest(request, context);
+    if (request.route) return lagging(request, answerRest(request, context));
     if (request.method === 'POST' && request.path === graphqlPath) return answerGraphql(request, context, report);
     report(['the fake has no such route']);
     return notFound();
+  }
+
+  /** What a read is told in place of the `truth`, while reads lag. */
+  function lagging(request, truth) {
+    const { lag } = trouble;
+    if (request.method !== 'GET' || !lag?.isStale()) return truth;
+    const stale = answerRest(request, { api, world: lag.replica, payloads: new Payloads(lag.replica, origin, api) });
+    if (stale.headers?.etag !== truth.headers?.etag) lag.lies += 1;
+    return stale;
   }
 
   return {
@@ -120,7 +131,7 @@ export async function startGithubFake({ bareRepo, repo = 'acme/shop', token = 't
     ...mergingControls(world),
     ...feedbackControls(world),
     ...talkControls(world, requests),
-    ...troubleControls(trouble),
+    ...troubleControls(trouble, world),
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();

@@ -3,11 +3,15 @@ import { refuse } from './replies.ts';
 /** What a test has arranged to go wrong. `match` is a regular expression over `METHOD /path?query`. */
 export class Trouble {
   isDown = false;
+  /** Null, or `{ replica, isStale, lies }` while reads lag. */
+  lag = null;
   #arranged = [];
   #limit = null;
 
   arrange(match, times, effect) {
-    this.#arranged.push({ match, times, ...effect });
+    const arranged = { match, times, ...effect };
+    this.#arranged.push(arranged);
+    return arranged;
   }
 
   take(line) {

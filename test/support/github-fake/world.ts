@@ -32,8 +32,28 @@ export class World {
 
   /** GitHub's times are whole seconds. These never repeat, so that an order by time is one order. */
   now() {
-    this.#lastTime = Math.max(this.#lastTime + 1000, Math.floor(Date.now() / 1000) * 1000);
+    this.#lastTime = this.nextTime();
     return new Date(this.#lastTime).toISOString().replace('.000', '');
+  }
+
+  nextTime() {
+    return Math.max(this.#lastTime + 1000, Math.floor(Date.now() / 1000) * 1000);
+  }
+
+  /** A replica that has heard of all until now, and hears no more. */
+  frozen() {
+    const replica = Object.assign(new World(null, this.repo, this.settings), { git: this.git, followPushes() {} });
+    const parts = (world) => [
+      [world, ['records', 'labels', 'collaborators', 'history']],
+      [world.merging, ['checkRuns', 'statuses', 'classic', 'rules']],
+      [world.relations, ['events', 'elsewhere']],
+    ];
+    // In one go, so that what shares a record here shares its copy there.
+    const copies = structuredClone(
+      parts(this).map(([part, keys]) => Object.fromEntries(keys.map((key) => [key, part[key]]))),
+    );
+    parts(replica).forEach(([part], index) => Object.assign(part, copies[index]));
+    return replica;
   }
 
   record(number) {
