@@ -10,7 +10,7 @@ import { concludeRun } from './conclude.ts';
 import { importState } from './end.ts';
 import { prepareRun } from './prepare.ts';
 import type { Context, Project } from './project.ts';
-import { publishRun } from './publish.ts';
+import { isBackingOff, publishRun } from './publish.ts';
 import { isNeededByLoop, saveInPlace } from './loop-worktree.ts';
 import { retireWorktree } from './worktree.ts';
 
@@ -70,7 +70,7 @@ export async function advanceRun(project: Project, keepers: Keepers, run: Run, p
     }
     case 'publishing':
       // Publishing runs the repository's hooks, so it waits out a stop too.
-      if (isStopped(store) || isWithheld(run) || (run.publishFailure?.retryAt ?? 0) > clock()) return;
+      if (isStopped(store) || isWithheld(run) || isBackingOff(run, clock())) return;
       return publishRun(await project.connect(), run, phases.publish);
     case 'verifying':
     case 'ended':

@@ -2,7 +2,7 @@ import { SIGNALBOX } from '../model/audit.ts';
 import { formatId } from '../model/ids.ts';
 import { inStage, moveToStage, pullLabels, sameLabel } from '../model/labels.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
-import { backoff, MINUTE, SECOND } from '../model/time.ts';
+import { backoff, isWaitingUntil, MINUTE, SECOND } from '../model/time.ts';
 import { describeWrite, type Write } from '../model/writes.ts';
 import type { PendingWrite } from '../store/outbox.ts';
 import { holdsClaim, isHoldersWrite, JUST_NOW_MS } from './claim/readings.ts';
@@ -33,7 +33,7 @@ async function deliverWrites(context: Context, item: string, lane: string): Prom
       store.outbox.remove(next.id);
     } catch (error) {
       const isFinal = error instanceof TrackerError && error.fault === 'rejected';
-      const retryAt = isFinal ? null : clock() + backoff(next.failures + 1, 2 * SECOND, 2 * MINUTE);
+      const retryAt = isFinal ? null : clock() + waitAfter(next.failures + 1);
       const why = describeProblem(problemOf(error));
       store.transaction(() => {
         store.outbox.fail(next.id, why, retryAt);
@@ -50,7 +50,11 @@ async function confirmClaim(context: Context, item: string, write: Write): Promi
 }
 
 function isDue(write: PendingWrite, now: number): boolean {
-  return !write.refused && write.retryAt <= now;
+  return !write.refused && !isWaitingUntil(write.retryAt, waitAfter(write.failures), now);
+}
+
+function waitAfter(failures: number): number {
+  return backoff(failures, 2 * SECOND, 2 * MINUTE);
 }
 
 async function send(context: Context, id: string, write: Write): Promise<void> {

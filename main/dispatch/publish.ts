@@ -9,7 +9,7 @@ import type { LoopGate } from '../model/loop.ts';
 import { describeProblem, problemOf, Refusal, TrackerError } from '../model/problem.ts';
 import { isWithheld, type Run } from '../model/run.ts';
 import { firstLine } from '../model/text.ts';
-import { backoff, MINUTE, SECOND } from '../model/time.ts';
+import { backoff, type Instant, isWaitingUntil, MINUTE, SECOND } from '../model/time.ts';
 import type { Write } from '../model/writes.ts';
 import { cancelRun, sweepRun } from './cancel.ts';
 import { holdsClaim } from './claim/readings.ts';
@@ -30,7 +30,7 @@ export async function publishRun(context: Context, run: Run, work = publish): Pr
     await work(context, run);
   } catch (error) {
     const failures = (run.publishFailure?.failures ?? 0) + 1;
-    const retryAt = context.clock() + backoff(failures, 5 * SECOND, 5 * MINUTE);
+    const retryAt = context.clock() + waitAfter(failures);
     const publishFailure = { output: withoutSuspects(context, describeProblem(problemOf(error))), failures, retryAt };
     context.store.runs.update(run.id, ({ phase }) => {
       if (phase !== 'publishing') return null;
@@ -44,6 +44,14 @@ export async function publishRun(context: Context, run: Run, work = publish): Pr
       return { publishFailure };
     });
   }
+}
+
+export function isBackingOff({ publishFailure: failure }: Pick<Run, 'publishFailure'>, now: Instant): boolean {
+  return failure !== null && isWaitingUntil(failure.retryAt, waitAfter(failure.failures), now);
+}
+
+function waitAfter(failures: number): number {
+  return backoff(failures, 5 * SECOND, 5 * MINUTE);
 }
 
 /** Ends the back-off of a run that waits to be published. False for any other run. */

@@ -119,7 +119,7 @@ function refuseWithheldWork({ store, tracker, forge }: Context, { id, item, bran
 /** A merge that failed, and has still not been made, is not the one that someone makes later. */
 function forgetLostMerge({ store, tracker, clock }: Context, id: string): void {
   const { order, sent } = store.pulls.decisions(tracker.key, id);
-  if (order === null && sent !== null && clock() - sent.at > LATE_MERGE_MS)
+  if (order === null && sent !== null && Math.abs(clock() - sent.at) > LATE_MERGE_MS)
     store.pulls.decide(tracker.key, id, { sent: null });
 }
 

@@ -5,6 +5,7 @@ import { answerComments } from '../dispatch/hold-answers.ts';
 import { runsOf } from '../dispatch/loop-record.ts';
 import { makeOrder } from '../dispatch/order.ts';
 import type { Context, Project } from '../dispatch/project.ts';
+import { isBackingOff } from '../dispatch/publish.ts';
 import { foreseeNamed } from '../dispatch/requests.ts';
 import { Round } from '../dispatch/start.ts';
 import { placeAfresh, requireItem } from '../dispatch/sync.ts';
@@ -97,9 +98,9 @@ export async function settleRun(engine: Engine, id: string, command: string): Pr
 
 /** Ended, or finished and waiting for something outside before it can be published. */
 export function isAtRest({ store, clock }: Project, run: Run): boolean {
-  const { phase, publishFailure } = run;
+  const { phase } = run;
   if (phase !== 'publishing') return phase === 'ended';
-  return isStopped(store) || isWithheld(run) || (publishFailure?.retryAt ?? 0) > clock();
+  return isStopped(store) || isWithheld(run) || isBackingOff(run, clock());
 }
 
 /** Follows a loop from run to run, and returns the one at which it comes to rest. */

@@ -1,7 +1,7 @@
 import { MARKER_VARIABLE } from '../executors/markers.ts';
 import { type Attempt, attemptCount, type Ending, type EndingKind, PAUSED } from '../model/run.ts';
 import { firstLine } from '../model/text.ts';
-import { backoff, formatDuration, HOUR, type Instant } from '../model/time.ts';
+import { backoff, countdown, formatDuration, HOUR, type Instant } from '../model/time.ts';
 import { runnerNamed } from '../runners/registry.ts';
 import { replayRunner } from '../runners/replay/runner.ts';
 import type { AttemptTerms } from '../runners/runner.ts';
@@ -52,7 +52,8 @@ export async function runAttempts(keeping: Keeping, agent: AgentPlan, prompt: st
     progress.parkedUntil = next === 'park' ? resumeAt : null;
     journal.notice(`${firstLine(ending.detail)} ${progress.action}.`, 'warning');
     journal.save();
-    await watchdog.until(() => clock() >= resumeAt || folder.isPauseAsked());
+    const left = countdown(next === 'park' ? resumeAt - clock() : waitMs, clock);
+    await watchdog.until(() => left() === 0 || folder.isPauseAsked());
     progress.parkedUntil = null;
     if (watchdog.ending) return watchdog.ending;
   }

@@ -24,3 +24,17 @@ export function formatDuration(ms: number): string {
 export function backoff(failures: number, baseMs: number, maxMs: number): number {
   return Math.min(baseMs * 2 ** (failures - 1), maxMs);
 }
+
+/**
+ * Starts a wait, and returns what tells how much of it is left. The wall clock can be set back, and the steady one stands
+ * still while the machine sleeps, so the wait is over when either says so.
+ */
+export function countdown(ms: number, clock: Clock = () => Date.now()): () => number {
+  const [wallEnd, steadyEnd] = [clock() + ms, performance.now() + ms];
+  return () => Math.max(0, Math.ceil(Math.min(wallEnd - clock(), steadyEnd - performance.now())));
+}
+
+/** For a stored wait of `waitMs`. One that has more than that left was begun before the clock was set back, and is over. */
+export function isWaitingUntil(end: Instant, waitMs: number, now: Instant): boolean {
+  return end > now && end - now <= waitMs;
+}

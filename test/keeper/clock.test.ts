@@ -32,3 +32,18 @@ test.each([
   expect([ending.kind, progress.attempts.length]).toEqual(['finished', 1]);
   expect(progress.elapsedMs).toBeGreaterThan(0);
 });
+
+test('a clock that is set back does not lengthen the wait between attempts', async () => {
+  const project = bareProject();
+  const program = join(project.dir, 'keeper.mjs');
+  // Each reading is an hour before the last.
+  writeFileSync(
+    program,
+    `let now = Date.now();
+     Date.now = () => (now -= ${HOUR});
+     await import(${JSON.stringify(pathToFileURL(programPath('keeper')))});`,
+  );
+  const agent = { retry: { maxAttempts: 2, backoffMs: 50, exitCodes: [1] } };
+  const { ending } = await startKeeper({ project, program, agent, launches: [[{ exit: 1 }], SUCCEED] }).ended();
+  expect(ending.kind).toBe('finished');
+});

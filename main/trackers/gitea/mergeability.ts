@@ -37,7 +37,7 @@ export class Mergeability {
     const fix = updateFrom(base.label, head.label);
     if (tried.conflicts) return { kind: 'lasting', isConflict: true, message: `It conflicts with ${base.label}.`, fix };
     if (draft) return null;
-    if (this.#clock() - tried.at < PATIENCE_MS) return { kind: 'passing', ...STILL_COMPUTING };
+    if (Math.abs(this.#clock() - tried.at) < PATIENCE_MS) return { kind: 'passing', ...STILL_COMPUTING };
     return { kind: 'passing', message: 'Gitea goes on saying that it does not merge, though git merges it.', fix };
   }
 

@@ -85,7 +85,7 @@ export class App {
     const held = this.#grant?.token === refused ? this.#grant : null;
     if (held !== null) this.#grant = null;
     const { token } = await this.grant();
-    if (held !== null && Date.now() - held.mintedAt < SPREADING_MS) await sleep(SECOND);
+    if (held !== null && Math.abs(Date.now() - held.mintedAt) < SPREADING_MS) await sleep(SECOND);
     return token;
   }
 

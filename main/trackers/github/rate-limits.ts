@@ -1,5 +1,5 @@
 import { TrackerError } from '../../model/problem.ts';
-import { backoff, formatDuration, type Instant, MINUTE, SECOND } from '../../model/time.ts';
+import { backoff, countdown, formatDuration, MINUTE, SECOND } from '../../model/time.ts';
 import { sleep } from './lane.ts';
 import { graphqlErrorTypes, headerOf, reasonOf, type Reply } from './reply.ts';
 
@@ -9,7 +9,7 @@ export type Quota = 'rest' | 'graphql';
 const LONGEST_WAIT_MS = 5 * SECOND;
 
 export class RateLimits {
-  readonly #until: Record<Quota | 'secondary', Instant> = { rest: 0, graphql: 0, secondary: 0 };
+  readonly #left = { rest: countdown(0), graphql: countdown(0), secondary: countdown(0) };
   #refusalsInARow = 0;
 
   /** Waits out a short limit, and throws for a long one. */
@@ -39,10 +39,10 @@ export class RateLimits {
   }
 
   fault(quota: Quota): TrackerError {
-    const wait = Math.max(this.#waitFor(quota), 0);
+    const wait = this.#waitFor(quota);
     const time = new Date(Date.now() + wait).toISOString().slice(11, 19);
     const cause =
-      this.#until[quota] > this.#until.secondary
+      this.#left[quota]() > this.#left.secondary()
         ? "GitHub's hourly rate limit for this token is used up"
         : "GitHub's secondary rate limit holds this token back";
     return new TrackerError(
@@ -53,11 +53,11 @@ export class RateLimits {
   }
 
   #waitFor(quota: Quota): number {
-    return Math.max(this.#until[quota], this.#until.secondary) - Date.now();
+    return Math.max(this.#left[quota](), this.#left.secondary());
   }
 
   #hold(limit: Quota | 'secondary', ms: number): void {
-    this.#until[limit] = Math.max(this.#until[limit], Date.now() + ms);
+    if (ms > this.#left[limit]()) this.#left[limit] = countdown(ms);
   }
 }
 

@@ -1,16 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { TrackerError } from '../../model/problem.ts';
-import { formatDuration, HOUR, type Instant, MINUTE, SECOND } from '../../model/time.ts';
+import { countdown, formatDuration, HOUR, type Instant, MINUTE, SECOND } from '../../model/time.ts';
 
 const LONGEST_WAIT_MS = 3 * SECOND;
 
 /** Linear's two hourly quotas, of requests and of their complexity. Nothing is sent while either is used up. */
 export class RateLimit {
-  #until: Instant = 0;
+  #left = countdown(0);
 
   /** Waits out a short limit, and throws for a long one. */
   async pass(): Promise<void> {
-    const wait = this.#until - Date.now();
+    const wait = this.#left();
     if (wait > LONGEST_WAIT_MS) throw this.fault();
     if (wait > 0) await delay(wait);
   }
@@ -24,14 +24,15 @@ export class RateLimit {
     // A refusal with neither at nought is of a query that costs more than the complexity that is left.
     const reset = Math.max(...(spent.length > 0 ? spent : ['complexity']).map(untilReset));
     const wait = [figure('retry-after') * SECOND, reset].find(Number.isFinite) ?? MINUTE;
-    this.#until = Math.max(this.#until, Date.now() + Math.min(Math.max(wait, SECOND), HOUR));
+    this.#left = countdown(Math.max(this.#left(), Math.min(Math.max(wait, SECOND), HOUR)));
   }
 
   fault(): TrackerError {
+    const wait = this.#left();
     return new TrackerError(
       'unavailable',
-      `Linear's rate limit for this key is used up until ${new Date(this.#until).toISOString().slice(11, 19)} UTC.`,
-      `Wait ${formatDuration(Math.max(this.#until - Date.now(), 0))}. If it keeps happening, raise tracker.poll_seconds.`,
+      `Linear's rate limit for this key is used up until ${new Date(Date.now() + wait).toISOString().slice(11, 19)} UTC.`,
+      `Wait ${formatDuration(wait)}. If it keeps happening, raise tracker.poll_seconds.`,
     );
   }
 }

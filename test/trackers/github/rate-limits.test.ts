@@ -81,3 +81,12 @@ test("GraphQL's quota, which fails with status 200, does not hold REST back", as
   expect((await failureOf(forge.markReady(pull.id))).message).toContain('hourly rate limit');
   expect(await forge.read([pull.id])).toEqual([pull]);
 });
+
+test('a clock that is set back does not lengthen a limit', async () => {
+  const skip = stopClock();
+  const { tracker, fake } = await startGithub();
+  fake.failNext(/^GET/, { status: 429, headers: { 'retry-after': 600 } });
+  await failureOf(tracker.listOpen());
+  skip(-86_400);
+  expect((await failureOf(tracker.listOpen())).fix).toMatch(/Wait (10m|9m \d\ds)\./);
+});
