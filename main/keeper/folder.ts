@@ -106,7 +106,7 @@ export class RunFolder {
   /** For a keeper that is gone. If it left an agent running, what that spent afterwards was not counted. */
   lastState(): KeeperState | null {
     const state = this.state();
-    const isOutlived = state?.child && state.ending === null && state.progress.attempts.length > 0;
+    const isOutlived = state?.ending === null && state.progress.attempts.at(-1)?.endedAt === null;
     return isOutlived ? { ...state, progress: { ...state.progress, undercounted: true } } : state;
   }
 

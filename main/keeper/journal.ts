@@ -1,5 +1,7 @@
-import { appendFileSync, openSync } from 'node:fs';
+import { appendFileSync, ftruncateSync, openSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { AgentEvent, KeeperEvent } from '../model/events.ts';
+import { hasCode } from '../model/problem.ts';
 import { NO_PROGRESS, type Progress } from '../model/run.ts';
 import { redact } from '../model/secrets.ts';
 import { firstLine } from '../model/text.ts';
@@ -11,11 +13,14 @@ import { DENIED } from './guard/rules.ts';
 import type { KeeperState } from './plan.ts';
 
 const DENIALS_LISTED = 10;
+const ROOM_RETRY_MS = 200;
 
 /** The keeper's writing: the event log, the raw stream and the state. Writes block, so no backlog can build up. */
 export class Journal {
   readonly state: KeeperState;
   readonly progress: Progress = structuredClone(NO_PROGRESS);
+  /** Is told of each write that finds no room, in place of a throw, so that the stream is still metered. */
+  onFull: (error: unknown) => void = () => {};
   readonly #folder: RunFolder;
   readonly #clock: Clock;
   readonly #events: number;
@@ -26,6 +31,7 @@ export class Journal {
   #deniedAtLastEvent = 0;
   #unwritten = '';
   #saved = '';
+  #savedMicros = 0;
 
   /** `relay` brings the folder's file of denials up to date. */
   constructor(folder: RunFolder, clock: Clock, secrets: string[], relay = (): void => {}) {
@@ -53,24 +59,52 @@ export class Journal {
   }
 
   raw(chunk: Buffer): void {
-    appendFileSync(this.#raw, chunk);
+    this.#ifRoom(() => appendFileSync(this.#raw, chunk));
   }
 
+  /** Writes the events, and the state too if the cost has moved, so that a keeper's death loses none that it had read. */
   flush(): void {
-    if (this.#unwritten === '') return;
+    if (this.progress.costMicros === this.#savedMicros) this.#writeEvents();
+    else this.save();
+  }
+
+  /** Writes the state if it has changed. False where the disk had no room for all. */
+  save(): boolean {
+    this.#takeDenials();
+    const isLogged = this.#writeEvents();
+    const text = JSON.stringify(this.state);
+    if (text !== this.#saved && !this.#ifRoom(() => this.#folder.writeState(this.state))) return false;
+    [this.#saved, this.#savedMicros] = [text, this.progress.costMicros];
+    return isLogged;
+  }
+
+  /** Only this process knows what was spent, so it outwaits a full disk. */
+  async saveOnceRoom(): Promise<void> {
+    while (!this.save()) await delay(ROOM_RETRY_MS);
+  }
+
+  #writeEvents(): boolean {
+    if (this.#unwritten === '') return true;
     const text = this.#unwritten;
     this.#unwritten = '';
-    appendFileSync(this.#events, text);
-    this.progress.logBytes += Buffer.byteLength(text);
+    const isWritten = this.#ifRoom(() => appendFileSync(this.#events, text));
+    if (isWritten) this.progress.logBytes += Buffer.byteLength(text);
+    else {
+      ftruncateSync(this.#events, this.progress.logBytes);
+      this.#unwritten = text;
+    }
+    return isWritten;
   }
 
-  /** Writes the state if it has changed. */
-  save(): void {
-    this.#takeDenials();
-    this.flush();
-    const text = JSON.stringify(this.state);
-    if (text !== this.#saved) this.#folder.writeState(this.state);
-    this.#saved = text;
+  #ifRoom(write: () => void): boolean {
+    try {
+      write();
+      return true;
+    } catch (error) {
+      if (!hasCode(error, 'ENOSPC') && !hasCode(error, 'EDQUOT')) throw error;
+      this.onFull(error);
+      return false;
+    }
   }
 
   #takeDenials(): void {

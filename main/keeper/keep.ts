@@ -28,9 +28,9 @@ export async function keep(folder: RunFolder, driversSecrets: string[]): Promise
   const keeping: Keeping = { plan, folder, venue, secrets, clock: Date.now, journal, watchdog, sweeper };
 
   // An agent must not go on unmetered, so a keeper that cannot do its job, on a full disk say, ends it.
-  process.on('uncaughtException', (error) => {
+  journal.onFull = (error) =>
     watchdog.halt({ kind: 'keeper_died', detail: `The keeper failed: ${problemOf(error).message}` });
-  });
+  process.on('uncaughtException', journal.onFull);
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
     process.on(signal, () => {
       watchdog.checkOrders();
@@ -49,10 +49,10 @@ export async function keep(folder: RunFolder, driversSecrets: string[]): Promise
   journal.save();
   const ending = await carryOut(keeping);
   rmSync(folder.path('guard-cache'), { recursive: true, force: true });
-  journal.save();
+  await journal.saveOnceRoom();
   if (ending.kind !== 'finished') journal.notice(ending.detail.split('\n', 1)[0] ?? '', 'warning');
   journal.state.ending = ending;
-  journal.save();
+  await journal.saveOnceRoom();
   await sweeper.finish();
 }
 

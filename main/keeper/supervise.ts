@@ -67,6 +67,8 @@ const STDOUT_KEPT = 200_000;
 export async function supervise(keeping: Keeping, job: Supervision): Promise<Supervised> {
   const { plan, journal, watchdog, venue } = keeping;
   const result: Supervised = { exit: null, output: '', stdout: '' };
+  // First, or a keeper that died just after the start would leave no sign of an agent.
+  journal.save();
   watchdog.checkOrders();
   if (watchdog.ending) return result;
 
@@ -91,10 +93,13 @@ export async function supervise(keeping: Keeping, job: Supervision): Promise<Sup
     });
     const redactor = new StreamRedactor(keeping.secrets);
     const take = (chunk: Buffer): void => {
-      if (stream === 'stdout') journal.raw(chunk);
       if (stream === 'stdout' && job.silent && said.length < STDOUT_KEPT) said = Buffer.concat([said, chunk]);
-      splitter.push(chunk);
-      journal.flush();
+      try {
+        splitter.push(chunk);
+        journal.flush();
+      } finally {
+        if (stream === 'stdout') journal.raw(chunk);
+      }
     };
     child[stream].on('data', (chunk: Buffer) => {
       watchdog.silentMs = 0;
