@@ -181,6 +181,8 @@ async function carryOut(
     checks: passed,
     withoutChecks: passed.length === 0,
   };
+  // A refusal says nothing of an earlier request, whose reply was lost. That one may be the cause.
+  const unanswered = store.pulls.decisions(tracker.key, id).sent;
   store.pulls.decide(tracker.key, id, { sent: { by: order.by, at: context.clock(), head, grounds } });
   const merged: MergeResult = {
     result: 'merged',
@@ -196,7 +198,7 @@ async function carryOut(
     store.pulls.decide(tracker.key, id, { sent: null });
     return hold([answer.problem.message, answer.problem.fix ?? []].flat().join(' '), forge.remote === null);
   } catch (error) {
-    if (isFinal(error)) store.pulls.decide(tracker.key, id, { sent: null });
+    if (isFinal(error)) store.pulls.decide(tracker.key, id, { sent: unanswered });
     // The answer may have been lost on its way back. If this look fails too, the first failure is the one to tell.
     await Promise.allSettled([refreshPull(context, id)]);
     const now = requirePull(context, id);

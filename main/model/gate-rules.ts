@@ -134,6 +134,10 @@ interface Weighed {
   flaw: string | null;
 }
 
+function isAfter({ serial, at = Infinity }: Review, { reviewsBefore = 0, reviewsReadAt = 0 }: Attestation): boolean {
+  return serial > reviewsBefore && at >= reviewsReadAt;
+}
+
 function weighApprovals({ reviews, approvals, author, pull, policy, care }: GateFacts): Weighed[] {
   const { isBlocking, state, verdict } = care.review;
   const unless = (isLater: (ready: Attestation) => boolean): string | null =>
@@ -148,7 +152,7 @@ function weighApprovals({ reviews, approvals, author, pull, policy, care }: Gate
   const flawOfReview = (review: Review): string | null => {
     if (review.bot) return 'comes from a bot';
     if (author !== null && sameName(review.login, author)) return "is the author's own";
-    return flawOf(review) ?? unless(({ reviewsBefore = 0 }) => review.serial > reviewsBefore);
+    return flawOf(review) ?? unless((ready) => isAfter(review, ready));
   };
   return [
     ...reviews

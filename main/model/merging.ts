@@ -18,6 +18,8 @@ export interface Account {
 export interface Review extends Account {
   /** The forge's id for it, which is larger for one that was begun later. */
   serial: number;
+  /** When it was given, on a forge that tells its time. */
+  at?: Instant | undefined;
   verdict: 'approved' | 'changes_requested' | 'dismissed';
   /** The commit that it was given on, where the forge still knows. */
   head: string | null;

@@ -66,8 +66,10 @@ export interface Attestation {
   isSampled?: boolean;
   /** For a second reviewer's verdict. */
   isSecond?: boolean;
-  /** For a READY: the forge's reviews up to this serial came before it. No clock is compared. */
+  /** For a READY: the forge's reviews up to this serial came before it. */
   reviewsBefore?: number;
+  /** So did those before this time on the forge's own clock, which a lagging list may have left out. */
+  reviewsReadAt?: Instant | undefined;
 }
 
 export interface ReviewRecord {

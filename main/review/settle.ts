@@ -17,7 +17,7 @@ import { withoutSuspects } from '../dispatch/secret-scan.ts';
 import { digest } from '../governance/digest.ts';
 import { type Errand, guidanceOf } from '../model/errand.ts';
 import type { KnownPull } from '../model/item.ts';
-import type { ReviewHold, Verdict } from '../model/review.ts';
+import type { Attestation, ReviewHold, Verdict } from '../model/review.ts';
 import type { Run } from '../model/run.ts';
 import { firstLine } from '../model/text.ts';
 import { askAgain, dropLapsed } from './asks.ts';
@@ -75,11 +75,12 @@ async function settleEnded(context: Context, run: Run, errand: Errand): Promise<
   const { store, forge } = context;
   const mayPass = run.verdict?.verdict === 'READY' && forge.hasAccounts;
   const serials = (mayPass ? await forge.inspect(errand.pull) : null)?.reviews.map(({ serial }) => serial) ?? [];
+  const before = { reviewsBefore: Math.max(0, ...serials), reviewsReadAt: mayPass ? forge.time?.() : undefined };
   store.transaction(() => {
     if (recordsOf(context, errand.pull).errands.run?.id !== run.id) return;
     const pull = requirePull(context, errand.pull);
     amendErrands(context, pull.id, () => ({ run: null }));
-    if (run.verdict) settleVerdict(context, pull, run, run.verdict, Math.max(0, ...serials));
+    if (run.verdict) settleVerdict(context, pull, run, run.verdict, before);
     // Neither a stop nor a tracker that could not be read is a try.
     else if (run.reason === 'stopped' || run.outcome === 'refused') askAgain(context, run, errand, null);
     else if (errand.kind === 'review') settleNoVerdict(context, pull, run, errand);
@@ -99,7 +100,7 @@ function settleVerdict(
   pull: KnownPull,
   run: Run,
   { verdict, head_sha: head }: Verdict,
-  reviewsBefore: number,
+  before: Pick<Attestation, 'reviewsBefore' | 'reviewsReadAt'>,
 ): void {
   const isSecond = run.errand?.kind === 'review' && run.errand.isSecond;
   // The folder's name is random, so no head can be made to escape the draw.
@@ -108,7 +109,7 @@ function settleVerdict(
   attest(
     context,
     pull,
-    { result: verdict, head, base: run.workspace.base, run, isSampled, isSecond, reviewsBefore },
+    { result: verdict, head, base: run.workspace.base, run, isSampled, isSecond, ...before },
     { isWanted: false, crashes: 0, hold: null },
   );
 }

@@ -140,6 +140,8 @@ export interface Forge {
   mergeCommit(id: string): Promise<string | null>;
   /** All that bears on merging it, read afresh. Null where it no longer exists. */
   inspect(id: string): Promise<Inspection | null>;
+  /** Its own time as of its latest answer, where its reads can lag. */
+  time?(): Instant | undefined;
   /**
    * Merges exactly `head` into `base`, and is rejected if either is no longer the pull request's. It judges nothing
    * else: only the merge gate calls it. `held` has changed nothing, and may work later.

@@ -1,13 +1,9 @@
 import { sameName } from '../model/gate-rules.ts';
 import type { Post, Subject } from '../model/post.ts';
-import { TrackerError } from '../model/problem.ts';
 import { normaliseText } from '../model/text.ts';
-import { SECOND } from '../model/time.ts';
+import { Doubts, isPassing } from './doubts.ts';
 import { Lane } from './github/lane.ts';
 import type { Talk } from './tracker.ts';
-
-/** How long a comment whose reply was lost may take to show in its list. */
-const DOUBT_MS = 15 * SECOND;
 
 export type Said = Pick<Post, 'author' | 'body'> & { id: string };
 
@@ -27,10 +23,10 @@ export class Voice implements Pick<Talk, 'say'> {
   readonly #comments: Comments;
   /** Keeps the look for a marker and the post together. */
   readonly #lane = new Lane();
-  /** By marker, until when a comment that was sent may still turn up. */
-  readonly #doubts = new Map<string, number>();
+  readonly #doubts: Doubts;
 
-  constructor(comments: Comments) {
+  constructor(comments: Comments, doubts = new Doubts()) {
+    this.#doubts = doubts;
     this.#comments = comments;
   }
 
@@ -42,10 +38,12 @@ export class Voice implements Pick<Talk, 'say'> {
       const endsInMarker = (text: string): boolean => text.endsWith(`\n${marker}`);
       const own =
         (recalled && (await this.#ownAmong([recalled], hasMarker))) ??
-        (await this.#ownAmong(await this.#comments.list(subject), endsInMarker));
-      if (own === undefined || !(await this.#rewrite(own, body))) return this.#post(subject, body, marker);
-      this.#doubts.delete(marker);
-      return own.id;
+        (await this.#ownAmong(await this.#comments.list(subject), endsInMarker)) ??
+        // Reads can lag behind a comment, and a write cannot.
+        (known !== null && recalled === null ? { id: known, body: '' } : undefined);
+      if (own && (await this.#rewrite(own, body))) return own.id;
+      if (own || recalled) await this.#doubts.forget(subject.id, marker);
+      return this.#doubts.post(subject.id, marker, () => this.#comments.create(subject, body));
     });
   }
 
@@ -57,7 +55,7 @@ export class Voice implements Pick<Talk, 'say'> {
   }
 
   /** False where it has been deleted since it was read. */
-  async #rewrite(own: Said, body: string): Promise<boolean> {
+  async #rewrite(own: Pick<Said, 'id' | 'body'>, body: string): Promise<boolean> {
     try {
       if (plain(own.body) !== plain(body)) await this.#comments.update(own.id, body);
       return true;
@@ -66,26 +64,8 @@ export class Voice implements Pick<Talk, 'say'> {
       return false;
     }
   }
-
-  async #post(subject: Subject, body: string, marker: string): Promise<string> {
-    if (performance.now() < (this.#doubts.get(marker) ?? 0)) {
-      const message = `A comment was just sent to #${subject.id}, and whether it arrived is not known yet.`;
-      throw new TrackerError('unavailable', message, 'Try again shortly.');
-    }
-    this.#doubts.delete(marker);
-    try {
-      return await this.#comments.create(subject, body);
-    } catch (error) {
-      if (isPassing(error)) this.#doubts.set(marker, performance.now() + DOUBT_MS);
-      throw error;
-    }
-  }
 }
 
 function plain(body: string): string {
   return normaliseText(body).trimEnd();
-}
-
-function isPassing(error: unknown): boolean {
-  return error instanceof TrackerError && error.fault === 'unavailable';
 }

@@ -214,6 +214,17 @@ describe('the gate on GitHub', () => {
     expect(audit().at(-1)).toMatchObject({ event: 'merge.done', elsewhere: true });
   });
 
+  test('takes credit for a merge whose reply was lost, though lag made it ask again', async () => {
+    const { github, api, id, audit } = await greenPull();
+    const lag = github.lag();
+    github.dropNextReply(/^PUT/);
+    for (const cause of ['cannot be reached', 'not mergeable'])
+      await expect(api.pulls.merge({ id })).rejects.toThrow(cause);
+    lag.end();
+    await api.pulls.list();
+    expect(audit().at(-1)).toMatchObject({ event: 'merge.done', approvedBy: ['ana'] });
+  });
+
   test('takes the first method that the repository and its rules allow', async () => {
     const { github, merge } = await greenPull();
     github.merging.methods = ['merge', 'rebase'];

@@ -27,6 +27,20 @@ test('a READY holds only for the base that it was given against, and not after a
   expect((await project.json('pr', 'show', '2')).review.state).toBe('reviewing');
 });
 
+test('an approval that a lagging list hid at the verdict is still older than the verdict', async () => {
+  const { github, api, drain, view } = await opened();
+  github.setCollaborator('ana', 'write');
+  github.setCheck(2, 'test');
+  const lag = github.lag(() => github.requests.at(-1).path.endsWith('/reviews'));
+  github.review(2, 'ana');
+  await drain();
+  lag.end();
+  expect([(await view('2')).state, lag.lies() > 0]).toEqual(['ready', true]);
+  await expect(api.pulls.merge({ id: '2' })).rejects.toThrow('re-approve');
+  github.review(2, 'ana');
+  expect(await api.pulls.merge({ id: '2' })).toMatchObject({ result: 'merged' });
+});
+
 test('a status that the token may not post holds up no other write, and is reported', async () => {
   const { project, api, drain, view } = await opened({ blocking: false }, (github) =>
     github.failNext(/POST .*statuses/, { status: 403, message: 'Resource not accessible', times: 99 }),

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import os, { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { Git } from '../../main/git/git.ts';
 import { TrackerError } from '../../main/model/problem.ts';
 import { openStore } from '../../main/store/store.ts';
@@ -126,4 +126,11 @@ function makeRepository() {
   commit('main');
   const tip = () => git('rev-parse', 'main');
   return { dir, git, commit, tip, deleteBranch: (branch) => git('update-ref', '-d', `refs/heads/${branch}`) };
+}
+
+/** For the rest of the test, all that has happened so far is too long ago for a forge's reads to lag behind it. */
+export function outwaitLag() {
+  const uptime = os.uptime;
+  const later = vi.spyOn(os, 'uptime').mockImplementation(() => uptime() + 60);
+  onTestFinished(() => later.mockRestore());
 }

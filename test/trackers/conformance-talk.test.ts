@@ -1,7 +1,7 @@
-import { describe, expect, onTestFinished, test as anyTest, vi } from 'vitest';
+import { describe, expect, test as anyTest, vi } from 'vitest';
 import { DAY, MINUTE } from '../../main/model/time.ts';
 import { lacksGitea } from '../support/gitea.ts';
-import { failureOf, newPull, startGithub } from './backends.ts';
+import { failureOf, newPull, outwaitLag, startGithub } from './backends.ts';
 import { startGitea, watchRequests } from './gitea/backend.ts';
 
 const MARKER = '<!-- signalbox:job 1 -->';
@@ -190,9 +190,7 @@ describe('talk on GitHub alone', () => {
     for (const text of ['First.', 'Second.']) await failureOf(talk.say(issue, saying(text)));
     expect(fake.commentWrites()).toHaveLength(1);
 
-    const now = performance.now.bind(performance);
-    const later = vi.spyOn(performance, 'now').mockImplementation(() => now() + MINUTE);
-    onTestFinished(() => later.mockRestore());
+    outwaitLag();
     const id = await talk.say(issue, saying('Third.'));
     const { arrived, release } = fake.holdNext(/^PATCH/);
     const rewriting = talk.say(issue, saying('Fourth.', id));

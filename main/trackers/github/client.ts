@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { TrackerError } from '../../model/problem.ts';
+import type { Instant } from '../../model/time.ts';
 import { Cache } from './cache.ts';
 import { type CredentialOptions, Credentials } from './credentials.ts';
 import { API_VERSION, type Call, Exchange, type WriteMethod } from './exchange.ts';
@@ -31,6 +32,8 @@ const RATE_LIMITED_TRIES = 3;
 export class Client {
   readonly site: Site;
   readonly credentials: Credentials;
+  /** GitHub's own time, as of its latest reply. */
+  time: Instant | undefined;
   readonly #cache: Cache;
   // Not Octokit's throttling plugin: its queues are shared by the whole process, and it holds back only the
   // request that met a limit while the others go on.
@@ -97,6 +100,8 @@ export class Client {
       for (let tries = 0; tries < RATE_LIMITED_TRIES; tries++) {
         await this.#limits.pass(quota);
         const { reply, token } = await this.#sendWithToken(call);
+        const sentAt = Date.parse(headerOf(reply, 'date') ?? '');
+        if (sentAt > (this.time ?? 0)) this.time = sentAt;
         if (this.#limits.note(quota, reply)) continue;
         if (call.locates && reply.status === 302) return reply;
         const failed = reply.status >= 300 || (quota === 'graphql' && graphqlErrorTypes(reply).length > 0);

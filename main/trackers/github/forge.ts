@@ -1,6 +1,8 @@
 import type { CommitStatus, Remark } from '../../model/feedback.ts';
 import type { LabelChange, Pull } from '../../model/item.ts';
 import type { Account, Inspection, ReportedCheck } from '../../model/merging.ts';
+import type { Instant } from '../../model/time.ts';
+import { Doubts } from '../doubts.ts';
 import { requirePinned } from '../pinned.ts';
 import type { Alongside, Forge, ForgeApp, MergeAnswer, MergeRequest, NewPull } from '../tracker.ts';
 import { diagnoseApp, gitLoginOf } from './app-access.ts';
@@ -14,6 +16,7 @@ import { account, commentPayload, pullPayload, type PullPayload, readyPayload, v
 import { requiresStatus } from './protection.ts';
 import { readRemarks } from './remarks.ts';
 import { PAGE_SIZE, type Repository } from './repository.ts';
+import { findCurrent, takeIfCurrent } from './sightings.ts';
 import { postStatus } from './statuses.ts';
 
 /** Stands in for the draft flag where a repository's plan has no drafts. No ordinary title starts this way. */
@@ -59,14 +62,15 @@ export class GithubForge implements Forge {
     const open = ids.length > 1 ? await this.#listOpenAmong(new Set(ids)) : null;
     const pulls: Pull[] = [];
     for (const id of ids) {
-      const pull = open?.get(id) ?? (await this.#find(id));
+      const listed = open?.get(id);
+      const pull = listed && (await takeIfCurrent(this.#repository, 'pulls', listed)) ? listed : await this.#find(id);
       if (pull !== null) pulls.push(toPull(pull));
     }
     return pulls;
   }
 
   async relabel(id: string, change: LabelChange): Promise<void> {
-    await changeLabels(this.#repository, await this.#require(id), change);
+    await changeLabels(this.#repository, 'pulls', await this.#require(id), change);
   }
 
   async markReady(id: string, alongside?: Alongside): Promise<void> {
@@ -114,6 +118,10 @@ export class GithubForge implements Forge {
     return pull && inspectPull(this.#repository, pull, toPull(pull));
   }
 
+  time(): Instant | undefined {
+    return this.#repository.client.time;
+  }
+
   async merge(id: string, request: MergeRequest): Promise<MergeAnswer> {
     const pull = await this.#require(id);
     const isMerged = requirePinned(toPull(pull), pull.base.ref, request);
@@ -130,7 +138,9 @@ export class GithubForge implements Forge {
       const path = `/issues/${(await this.#require(id)).number}/comments`;
       const comments = await this.#repository.all(path, {}, commentPayload);
       if (comments.some((comment) => comment.body.includes(marker))) return;
-      await this.#repository.write('POST', path, { body }, commentPayload);
+      await new Doubts(this.#repository).post(id, marker, () =>
+        this.#repository.write('POST', path, { body }, commentPayload),
+      );
     });
   }
 
@@ -151,7 +161,7 @@ export class GithubForge implements Forge {
     const draft = pull.draft && prefix === '';
     try {
       const fields = { head, base, body, draft, title: fitTitle(prefix + pull.title) };
-      return await this.#repository.write('POST', '/pulls', fields, pullPayload);
+      return await this.#write('POST', '/pulls', fields);
     } catch (error) {
       if (!hasStatus(error, 422)) throw error;
       if (draft && /draft pull requests are not supported/i.test(error.message)) {
@@ -192,7 +202,7 @@ export class GithubForge implements Forge {
   }
 
   async #find(id: string): Promise<FullPullPayload | null> {
-    return isNumber(id) ? this.#repository.find(`/pulls/${id}`, fullPullPayload) : null;
+    return isNumber(id) ? findCurrent(this.#repository, 'pulls', id, fullPullPayload) : null;
   }
 
   async #require(id: string): Promise<FullPullPayload> {
@@ -202,7 +212,13 @@ export class GithubForge implements Forge {
   }
 
   #patch({ number }: PullPayload, fields: object): Promise<PullPayload> {
-    return this.#repository.write('PATCH', `/pulls/${number}`, fields, pullPayload);
+    return this.#write('PATCH', `/pulls/${number}`, fields);
+  }
+
+  async #write(method: 'POST' | 'PATCH', path: string, fields: object): Promise<PullPayload> {
+    const pull = await this.#repository.write(method, path, fields, pullPayload);
+    await takeIfCurrent(this.#repository, 'pulls', pull);
+    return pull;
   }
 
   async #leaveDraft(pull: PullPayload): Promise<void> {

@@ -3,10 +3,13 @@ import { sameName } from '../../model/gate-rules.ts';
 import type { LabelChange } from '../../model/item.ts';
 import { hasLabel } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
-import { issuePayload, type IssuePayload } from './payloads.ts';
+import { issuePayload, type IssuePayload, labelName } from './payloads.ts';
 import type { Repository } from './repository.ts';
+import { findCurrent, type Kind, noteLabels, type Seen } from './sightings.ts';
 
 const MAX_BODY_CHARACTERS = 65_536;
+
+const labelList = z.array(labelName);
 
 export function isNumber(id: string): boolean {
   return /^[1-9]\d{0,9}$/.test(id);
@@ -24,7 +27,7 @@ export function idIn(here: string, home: string, number: number): string {
 
 /** An issue, or the issue side of a pull request. */
 export async function findIssue(repository: Repository, id: string): Promise<IssuePayload | null> {
-  return isNumber(id) ? repository.find(`/issues/${id}`, issuePayload) : null;
+  return isNumber(id) ? findCurrent(repository, 'issues', id, issuePayload) : null;
 }
 
 export function missing(repository: Repository, kind: 'issue' | 'pull request', id: string): TrackerError {
@@ -51,22 +54,31 @@ export function requireFits(body: string): void {
  */
 export async function changeLabels(
   repository: Repository,
-  { number, labels }: Pick<IssuePayload, 'number' | 'labels'>,
+  kind: Kind,
+  seen: Seen,
   { add, remove }: LabelChange,
 ): Promise<void> {
+  const { number, labels } = seen;
   const absent = add.filter((name) => !hasLabel(labels, name));
-  if (absent.length > 0) await repository.write('POST', `/issues/${number}/labels`, { labels: absent }, z.unknown());
+  if (absent.length > 0) {
+    const after = await repository.write('POST', `/issues/${number}/labels`, { labels: absent }, labelList);
+    await noteLabels(repository, kind, seen, after);
+  }
   for (const name of labels) {
-    if (hasLabel(remove, name) && !hasLabel(add, name)) await removeLabel(repository, number, name);
+    if (hasLabel(remove, name) && !hasLabel(add, name))
+      await noteLabels(repository, kind, seen, await removeLabel(repository, number, name));
   }
 }
 
-async function removeLabel(repository: Repository, number: number, name: string): Promise<void> {
+/** Resolves to the labels that are left. */
+async function removeLabel(repository: Repository, number: number, name: string): Promise<string[]> {
   if (/^\.\.?$/.test(name)) {
     throw new TrackerError('rejected', `A label named "${name}" cannot be put in a URL.`, 'Remove it on GitHub.');
   }
-  if (await repository.delete(`/issues/${number}/labels/${encodeURIComponent(name)}`)) return;
+  const left = await repository.delete(`/issues/${number}/labels/${encodeURIComponent(name)}`, labelList);
+  if (left) return left;
   // The 404 means either that someone else removed it first, or that this token may not.
   const issue = await findIssue(repository, String(number));
   if (issue !== null && hasLabel(issue.labels, name)) throw repository.noWriteAccess();
+  return issue?.labels ?? [];
 }

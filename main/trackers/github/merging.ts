@@ -57,9 +57,9 @@ export async function mergePull(
 async function readReviews(repository: Repository, id: string): Promise<Review[]> {
   const latest = new Map<string, Omit<Review, 'canWrite'>>();
   const history = await repository.all(`/pulls/${id}/reviews`, {}, reviewPayload);
-  for (const { id: serial, user, state, commit_id: head } of history) {
+  for (const { id: serial, user, state, commit_id: head, submitted_at: at } of history) {
     const verdict = VERDICTS[state];
-    if (verdict) latest.set(user.login.toLowerCase(), { ...user, serial, verdict, head });
+    if (verdict) latest.set(user.login.toLowerCase(), { ...user, serial, verdict, head, at: at ?? undefined });
   }
   const reviews: Review[] = [];
   for (const review of latest.values()) {

@@ -9,7 +9,8 @@ import { GHOST, permissionPayload, repositoryPayload, type RepositoryPayload } f
 
 export const PAGE_SIZE = 100;
 const REDIRECTS = [301, 302, 307, 308];
-const GONE = [404, 410, ...REDIRECTS];
+export const MOVED_OR_DELETED = [410, ...REDIRECTS];
+const GONE = [404, ...MOVED_OR_DELETED];
 
 /** Requests under `/repos/owner/name`. It follows a rename, and tells a missing thing from a missing repository. */
 export class Repository {
@@ -76,11 +77,11 @@ export class Repository {
   }
 
   /** Null where it never existed, was deleted, or was transferred to another repository. */
-  async find<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
+  async find<T>(path: string, schema: z.ZodType<T>, gone = GONE): Promise<T | null> {
     try {
       return (await this.#within((root) => this.client.get(root + path, schema))).data;
     } catch (error) {
-      if (hasStatus(error, ...GONE)) return null;
+      if (hasStatus(error, ...gone)) return null;
       throw error;
     }
   }
@@ -129,13 +130,12 @@ export class Repository {
     }
   }
 
-  /** False where GitHub says that it is not there. */
-  async delete(path: string): Promise<boolean> {
+  /** Null where GitHub says that it is not there. */
+  async delete<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
     try {
-      await this.#within((root) => this.client.write('DELETE', root + path, undefined, z.unknown()));
-      return true;
+      return await this.#within((root) => this.client.write('DELETE', root + path, undefined, schema));
     } catch (error) {
-      if (hasStatus(error, 404)) return false;
+      if (hasStatus(error, 404)) return null;
       throw error;
     }
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Post, Subject } from '../../model/post.ts';
 import { type Instant, SECOND } from '../../model/time.ts';
+import { Doubts } from '../doubts.ts';
 import { nextSince, subjectAt, subjectOf, toPost, withDescription } from '../posts.ts';
 import type { Talk } from '../tracker.ts';
 import { type Comments, type Said, Voice } from '../voice.ts';
@@ -26,7 +27,7 @@ export class GithubTalk implements Talk {
 
   constructor(repository: Repository, forge: GithubForge) {
     this.#repository = repository;
-    this.#voice = new Voice(commentsOf(repository, forge));
+    this.#voice = new Voice(commentsOf(repository, forge), new Doubts(repository));
   }
 
   async postsSince(since: Instant): Promise<{ posts: Post[]; next: Instant }> {

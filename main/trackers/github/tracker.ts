@@ -3,6 +3,7 @@ import type { SinceReady } from '../../model/holds.ts';
 import type { CloseReason, Comment, Item, LabelChange, NewItem } from '../../model/item.ts';
 import { hasLabel, type LabelNames } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
+import { Doubts } from '../doubts.ts';
 import { judgeHistory } from '../marking.ts';
 import type { Alongside, EpicQuery, LabelDefinition, Members, Tracker } from '../tracker.ts';
 import { hasStatus } from './faults.ts';
@@ -13,6 +14,7 @@ import { Lane } from './lane.ts';
 import { findMembers } from './members.ts';
 import { commentPayload, issuePayload, type IssuePayload, labelName } from './payloads.ts';
 import type { Repository } from './repository.ts';
+import { takeIfCurrent } from './sightings.ts';
 
 export class GithubTracker implements Tracker {
   readonly key: string;
@@ -85,9 +87,7 @@ export class GithubTracker implements Tracker {
     // Without write access GitHub would make the issue and silently drop its labels.
     await this.#repository.requireWriteAccess();
     try {
-      const item = await this.#items.afresh(
-        await this.#repository.write('POST', '/issues', { title, body, labels }, issuePayload),
-      );
+      const item = await this.#items.afresh(await this.#write('POST', '/issues', { title, body, labels }));
       alongside?.(item);
       return item;
     } catch (error) {
@@ -98,7 +98,7 @@ export class GithubTracker implements Tracker {
   }
 
   async relabel(id: string, change: LabelChange, alongside?: Alongside): Promise<void> {
-    await changeLabels(this.#repository, await this.#require(id), change);
+    await changeLabels(this.#repository, 'issues', await this.#require(id), change);
     alongside?.();
   }
 
@@ -106,13 +106,15 @@ export class GithubTracker implements Tracker {
     requireFits(body);
     await this.#commenting.run(async () => {
       if ((await this.comments(id)).some((comment) => comment.body.includes(marker))) return;
-      await this.#repository.write('POST', `/issues/${id}/comments`, { body }, commentPayload);
+      await new Doubts(this.#repository).post(id, marker, () =>
+        this.#repository.write('POST', `/issues/${id}/comments`, { body }, commentPayload),
+      );
     });
   }
 
   async close(id: string, reason: CloseReason, alongside?: Alongside): Promise<void> {
     if ((await this.#require(id)).state === 'open')
-      await this.#repository.write('PATCH', `/issues/${id}`, { state: 'closed', state_reason: reason }, issuePayload);
+      await this.#write('PATCH', `/issues/${id}`, { state: 'closed', state_reason: reason });
     alongside?.();
   }
 
@@ -129,6 +131,12 @@ export class GithubTracker implements Tracker {
       }
     }
     return created;
+  }
+
+  async #write(method: 'POST' | 'PATCH', path: string, fields: object): Promise<IssuePayload> {
+    const issue = await this.#repository.write(method, path, fields, issuePayload);
+    await takeIfCurrent(this.#repository, 'issues', issue);
+    return issue;
   }
 
   async #require(id: string): Promise<IssuePayload> {

@@ -1,0 +1,76 @@
+import os from 'node:os';
+import { z } from 'zod';
+import { TrackerError } from '../model/problem.ts';
+import { SECOND } from '../model/time.ts';
+
+/** How long a forge's reads may take to show a write. */
+const LAG_MS = 15 * SECOND;
+
+/** Notes that outlast the process. */
+export interface Notes {
+  recall<T>(subject: string, schema: z.ZodType<T>): Promise<T | null>;
+  remember(subject: string, value: unknown): Promise<void>;
+}
+
+/** The time on a clock that all processes share, and that nobody sets. */
+export function moment(): number {
+  return os.uptime() * SECOND;
+}
+
+/** Whether a forge's reads may not show yet what happened at that `moment`. */
+export function isRecent(at: number): boolean {
+  return Math.abs(moment() - at) < LAG_MS;
+}
+
+/** Comments that were sent a moment ago. A list that lacks one of them proves nothing. */
+export class Doubts {
+  readonly #notes: Notes;
+
+  constructor(notes = notesInMemory()) {
+    this.#notes = notes;
+  }
+
+  /** Call it where the list has no comment with the marker. */
+  async post<T>(id: string, marker: string, create: () => Promise<T>): Promise<T> {
+    const subject = subjectOf(id, marker);
+    const sentAt = await this.#notes.recall(subject, z.number());
+    if (sentAt !== null && isRecent(sentAt)) {
+      const message = `A comment was just sent to #${id}, and whether it arrived is not known yet.`;
+      throw new TrackerError('unavailable', message, 'Try again shortly.');
+    }
+    // Before it goes, since this process may not live to see the reply.
+    await this.#notes.remember(subject, moment());
+    try {
+      const created = await create();
+      await this.#notes.remember(subject, moment());
+      return created;
+    } catch (error) {
+      await this.#notes.remember(subject, isPassing(error) ? moment() : null);
+      throw error;
+    }
+  }
+
+  /** For one that is known to have been deleted. */
+  forget(id: string, marker: string): Promise<void> {
+    return this.#notes.remember(subjectOf(id, marker), null);
+  }
+}
+
+export function isPassing(error: unknown): boolean {
+  return error instanceof TrackerError && error.fault === 'unavailable';
+}
+
+function subjectOf(id: string, marker: string): string {
+  return `comment on ${id} ${marker}`;
+}
+
+function notesInMemory(): Notes {
+  const notes = new Map<string, unknown>();
+  return {
+    recall: async (subject, schema) => schema.safeParse(notes.get(subject)).data ?? null,
+    async remember(subject, value) {
+      for (const [other, at] of notes) if (typeof at !== 'number' || !isRecent(at)) notes.delete(other);
+      notes.set(subject, value);
+    },
+  };
+}
