@@ -12,10 +12,11 @@ import { gate, step } from '../support/script.ts';
 test.runIf(existsSync('/dev/full'))(
   'on a full disk it ends the agent, and waits for room to record the cost',
   async () => {
-    const { project, folder, ended } = startKeeper({
+    const run = startKeeper({
       launches: [[{ ignoreTerm: true }, gate('g'), step(0.25), { hang: true }]],
       plan: { graceMs: 1500 },
     });
+    const { project, folder } = run;
     await expect.poll(() => project.reached('g')).toBe(true);
     const [{ pid, keeper }] = project.launches('1');
     const draft = `${folder.path('state.json')}.${keeper}.tmp`;
@@ -24,7 +25,7 @@ test.runIf(existsSync('/dev/full'))(
     await expect.poll(() => isRunning(pid)).toBe(false);
     expect([isRunning(keeper), folder.state().progress.costMicros]).toEqual([true, 0]);
     rmSync(draft);
-    const { ending, progress } = await ended();
+    const { ending, progress } = await run.ended();
     expect([ending.detail, progress.costMicros]).toEqual([expect.stringContaining('no space left'), 250_000]);
   },
 );

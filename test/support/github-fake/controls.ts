@@ -94,7 +94,7 @@ export function troubleControls(trouble, world) {
     lag(isStale = () => true) {
       world.followPushes();
       const lag = (trouble.lag = { replica: world.frozen(), isStale, lies: 0 });
-      return { lies: () => lag.lies, end: () => void (trouble.lag === lag && (trouble.lag = null)) };
+      return { lies: () => lag.lies, end: () => (trouble.lag = trouble.lag === lag ? null : trouble.lag) };
     },
     /** Refuses everything for that long. Zero lifts it. */
     rateLimit({ kind = 'primary', seconds = 3600 } = {}) {
