@@ -1,4 +1,4 @@
-import type { Ledger, Wait } from '../governance/admission.ts';
+import { type Ledger, readRoom, type Wait } from '../governance/admission.ts';
 import { digestOf, waiverFor } from '../governance/approval.ts';
 import { SIGNALBOX } from '../model/audit.ts';
 import { formatId } from '../model/ids.ts';
@@ -58,8 +58,11 @@ export async function startQueue(
   taken: () => void,
 ): Promise<{ refusal: Refusal | null; isCutShort: boolean }> {
   const { context } = round;
-  let ledger = round.ledger();
-  const hasRoom = (): boolean => !ledger.stopped && !ledger.paused && ledger.slotsUsed < round.limits.slots && wanted();
+  const hasRoom = (): boolean => {
+    const { stopped, paused, slotsUsed } = readRoom(context.store);
+    return !stopped && !paused && slotsUsed < round.limits.slots && wanted();
+  };
+  let ledger: Ledger | null = null;
   let firstRefusal: Refusal | null = null;
   if (!hasRoom()) return { refusal: null, isCutShort: true };
 
@@ -70,6 +73,7 @@ export async function startQueue(
   );
   let isAnyTold = told.length > 0 && placeQueued(context, told).some((placed) => isFor(line, placed));
   for (const placed of lineUp(context, line)) {
+    ledger ??= round.ledger();
     const prospect = await priced(context, foreseeItem(round, placed, line.harness, ledger, obstacle));
     if ('refusal' in prospect) firstRefusal ??= prospect.refusal;
     if ('refusal' in prospect) continue;
@@ -79,7 +83,7 @@ export async function startQueue(
     if (wait && wait.kind !== 'approval') continue;
     const result = await startOrHold(round, { placed, order, wait }, () => reread(context, placed, line));
     if ('run' in result || result.wait?.kind === 'held') taken();
-    ledger = round.ledger();
+    ledger = null;
     if (!hasRoom()) return { refusal: firstRefusal, isCutShort: true };
   }
   return { refusal: firstRefusal, isCutShort: false };
@@ -104,8 +108,10 @@ export async function startOrHold(
  */
 export async function screenQueue(round: Round, line: Line, cleared: Set<string>): Promise<number> {
   const { context } = round;
+  const { stopped, paused } = readRoom(context.store);
+  const queue = stopped || paused ? [] : [...lineUp(context, line)];
+  if (queue.length === 0) return 0;
   const ledger = round.ledger();
-  const queue = ledger.stopped || ledger.paused ? [] : [...lineUp(context, line)];
   for (const placed of queue) {
     const prospect = foreseeItem(round, placed, line.harness, ledger, null);
     if ('refusal' in prospect || prospect.wait?.kind === 'replay') continue;

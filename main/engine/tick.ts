@@ -83,6 +83,7 @@ export class Tick {
   readonly #mentions = new MentionWatch();
   readonly #webhooks: WebhookWatch;
   readonly #cleared = new Set<string>();
+  #connecting: Promise<Context> | null = null;
   #startsLeft: number;
   #isClosing = false;
   #isQueueLong = false;
@@ -104,7 +105,7 @@ export class Tick {
   tasks(live: Run[]): Map<string, Work> {
     const project = this.#project;
     const { store, clock } = project;
-    const connected = (work: (context: Context) => Promise<unknown>) => async () => work(await project.connect());
+    const connected = (work: (context: Context) => Promise<unknown>) => async () => work(await this.#connect());
     const runs = [...live, ...store.runs.dueForPruning(clock()), ...store.runs.uncollected()];
     const epics = this.#epicsToTick();
     this.#turns.admitOnly([...epics.map(({ name }) => name), null]);
@@ -146,6 +147,12 @@ export class Tick {
   stopStarting(): void {
     this.#startsLeft = 0;
     this.#isClosing = true;
+  }
+
+  /** The tasks that start together share one reading of the config. */
+  #connect(): Promise<Context> {
+    if (!this.#connecting) queueMicrotask(() => (this.#connecting = null));
+    return (this.#connecting ??= this.#project.connect());
   }
 
   /** Every driver sees jobs that have started to their end. */

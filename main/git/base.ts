@@ -1,6 +1,6 @@
 import { problemOf, Refusal } from '../model/problem.ts';
 import { type Git, GitError } from './git.ts';
-import { currentBranch, isAncestor, listBranches, resolveCommit } from './refs.ts';
+import { currentBranch, findBranches, isAncestor, listBranches, resolveCommit } from './refs.ts';
 import { remoteDefaultBranch } from './remote.ts';
 import type { SharedGit } from './shared.ts';
 
@@ -29,9 +29,9 @@ export async function localBaseName(git: Git, remote: string | null): Promise<Ba
   const pointer =
     remote && (await git.text(['symbolic-ref', '--quiet', `refs/remotes/${remote}/HEAD`], { tolerate: [1] }));
   const candidates = [pointer?.replace(`refs/remotes/${remote}/`, '') || [], 'main', 'master'].flat();
-  const branches = await listBranches(git, candidates);
+  const branches = await findBranches(git, candidates);
   const found = candidates.find((candidate) => branches.has(candidate));
-  if (found === undefined && (await listBranches(git, null)).size === 0)
+  if (found === undefined && (await listBranches(git)).size === 0)
     throw new Refusal('This repository has no commit to start from.', 'Make a first commit.');
   const name = found ?? (await currentBranch(git));
   if (name === null) throw new Refusal('There is no main or master branch, and none is checked out.', FIX);

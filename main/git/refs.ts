@@ -16,23 +16,26 @@ export async function isAncestor(git: Git, ancestor: string, descendant: string)
   return exitCode === 0;
 }
 
-/** More names than this are not put on a command line. */
-const NAMES_ASKED = 50;
+/** The commits of those of these local branches that exist. Unlike a listing, it reads no other branch's ref. */
+export async function findBranches(git: Git, names: string[]): Promise<Map<string, string>> {
+  const input = names.map((name) => `refs/heads/${name} ${name}\n`).join('');
+  return byName(await git.text(['cat-file', '--buffer', '--batch-check=%(objectname) %(rest)'], { input }));
+}
 
-/** Local branches with their commits: those of `names`, and maybe others. With `mergedInto`, only those that it contains. */
-export async function listBranches(
-  git: Git,
-  names: string[] | null,
-  mergedInto?: string,
-): Promise<Map<string, string>> {
+/** Local branches with their commits. With `mergedInto`, only those that it contains. */
+export async function listBranches(git: Git, mergedInto?: string): Promise<Map<string, string>> {
   const filter = mergedInto === undefined ? [] : [`--merged=${mergedInto}`];
-  const refs = names && names.length <= NAMES_ASKED ? names.map((name) => `refs/heads/${name}`) : ['refs/heads'];
-  const text = await git.text(['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', ...filter, ...refs]);
-  return new Map([...text.matchAll(/^(\S+) (.+)$/gm)].map(([, sha = '', name = '']) => [name, sha]));
+  return byName(
+    await git.text(['for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', ...filter, 'refs/heads']),
+  );
 }
 
 /** Null on a detached head. */
 export async function currentBranch(git: Git): Promise<string | null> {
   const ref = await git.text(['symbolic-ref', '--quiet', 'HEAD'], { tolerate: [1] });
   return ref.replace('refs/heads/', '') || null;
+}
+
+function byName(lines: string): Map<string, string> {
+  return new Map([...lines.matchAll(/^([\da-f]+) (.+)$/gm)].map(([, sha = '', name = '']) => [name, sha]));
 }

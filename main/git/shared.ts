@@ -7,6 +7,7 @@ import { hasCode } from '../model/problem.ts';
 import { type Git, GitError } from './git.ts';
 import { copyIncludedFiles } from './include.ts';
 import { overNetwork } from './network.ts';
+import { resolveCommit } from './refs.ts';
 import { CHECK_OUT, Spares } from './spares.ts';
 import { changedLinks, linksOf } from './strays.ts';
 
@@ -101,6 +102,8 @@ export class SharedGit {
 }
 
 export async function inspectBranch(git: Git, branch: string): Promise<{ tip: string | null; checkedOut: boolean }> {
+  // A listing reads the ref of every branch beside it, and most that are asked about are new.
+  if ((await resolveCommit(git, `refs/heads/${branch}`)) === null) return { tip: null, checkedOut: false };
   const text = await git.text([
     'for-each-ref',
     '--format=%(refname) %(objectname) %(worktreepath)',

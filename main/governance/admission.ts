@@ -56,16 +56,21 @@ export interface Ledger {
   weekMicros: Micros;
 }
 
+/** The part of the ledger that costs the same however many runs the week has had. */
+export function readRoom(store: Store, live = store.runs.live()): Pick<Ledger, 'stopped' | 'paused' | 'slotsUsed'> {
+  const paused = store.settings.get('pause') !== null;
+  return { stopped: isStopped(store), paused, slotsUsed: live.filter(usesSlot).length };
+}
+
 export function readLedger(store: Store, tracker: string, now: Instant): Ledger {
   const live = store.runs.live();
-  const active = live.filter(usesSlot);
-  const parked = active.flatMap(({ route, progress: { parkedUntil } }): [string, Instant][] =>
-    parkedUntil === null ? [] : [[route.runner, parkedUntil]],
-  );
+  const parked = live
+    .filter(usesSlot)
+    .flatMap(({ route, progress: { parkedUntil } }): [string, Instant][] =>
+      parkedUntil === null ? [] : [[route.runner, parkedUntil]],
+    );
   return {
-    stopped: isStopped(store),
-    paused: store.settings.get('pause') !== null,
-    slotsUsed: active.length,
+    ...readRoom(store, live),
     openPulls: store.pulls.countInReview(tracker) + live.filter(({ errand }) => !errand).length,
     parked: new Map(parked),
     todayMicros: store.runs.spendSince(startOfUtcDay(now), 'live').committedMicros,

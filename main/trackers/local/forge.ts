@@ -1,7 +1,7 @@
 import { advanceBranch } from '../../git/advance.ts';
 import type { Git } from '../../git/git.ts';
 import { commitMerge } from '../../git/merge.ts';
-import { isAncestor, listBranches, resolveCommit } from '../../git/refs.ts';
+import { findBranches, isAncestor, listBranches, resolveCommit } from '../../git/refs.ts';
 import type { Remark } from '../../model/feedback.ts';
 import type { LabelChange, Pull } from '../../model/item.ts';
 import { applyChange } from '../../model/labels.ts';
@@ -51,11 +51,12 @@ export class LocalForge implements Forge {
     const pulls = ids.flatMap((id) => this.#store.local.pull(id) ?? []);
     const names = pulls.flatMap(({ state, branch, base }) => (state === 'open' ? [branch, base] : []));
     if (names.length === 0) return pulls.map(toPull);
-    const branches = await listBranches(this.#git, names);
+    const branches = await findBranches(this.#git, [...new Set(names)]);
     // When a base moves, git is asked once about all its pull requests.
     const merged = new Map<string, Map<string, string>>();
-    const isAhead = async ({ branch }: LocalPull, base: string): Promise<boolean> => {
-      if (!merged.has(base)) merged.set(base, await listBranches(this.#git, names, base));
+    const isAhead = async ({ branch, headSha }: LocalPull, base: string): Promise<boolean> => {
+      if (pulls.length === 1) return !(await isAncestor(this.#git, headSha, base));
+      if (!merged.has(base)) merged.set(base, await listBranches(this.#git, base));
       return !merged.get(base)?.has(branch);
     };
     const current: Pull[] = [];
