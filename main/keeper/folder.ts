@@ -1,4 +1,4 @@
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../model/problem.ts';
 import type { Cancellation, ProcessId } from '../model/run.ts';
@@ -97,6 +97,14 @@ export class RunFolder {
 
   writeState(state: KeeperState): void {
     this.#replace('state.json', state);
+  }
+
+  /** For a full disk, where no new file has room but the blocks of the old one do. A reader may find it garbled for a moment. */
+  overwriteState(state: KeeperState): void {
+    const [path, bytes] = [this.path('state.json'), Buffer.from(JSON.stringify(state))];
+    const { size = 0, blocks = 0 } = statSync(path, { throwIfNoEntry: false }) ?? {};
+    if (bytes.length > blocks * 512) return;
+    writeFileSync(path, Buffer.concat([bytes, Buffer.alloc(Math.max(size - bytes.length, 0), ' ')]), { flag: 'r+' });
   }
 
   state(): KeeperState | null {

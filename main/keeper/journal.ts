@@ -73,7 +73,10 @@ export class Journal {
     this.#takeDenials();
     const isLogged = this.#writeEvents();
     const text = JSON.stringify(this.state);
-    if (text !== this.#saved && !this.#ifRoom(() => this.#folder.writeState(this.state))) return false;
+    if (text !== this.#saved && !this.#ifRoom(() => this.#folder.writeState(this.state))) {
+      this.#ifRoom(() => this.#folder.overwriteState(this.state));
+      return false;
+    }
     [this.#saved, this.#savedMicros] = [text, this.progress.costMicros];
     return isLogged;
   }

@@ -10,7 +10,7 @@ import { isRunning } from '../support/project.ts';
 import { gate, step } from '../support/script.ts';
 
 test.runIf(existsSync('/dev/full'))(
-  'on a full disk it ends the agent, and waits for room to record the cost',
+  'on a full disk it ends the agent, records the cost, and waits for room to end',
   async () => {
     const run = startKeeper({
       launches: [[{ ignoreTerm: true }, gate('g'), step(0.25), { hang: true }]],
@@ -23,7 +23,8 @@ test.runIf(existsSync('/dev/full'))(
     await expect.poll(() => symlinkSync('/dev/full', draft)).toBeUndefined();
     project.open('g');
     await expect.poll(() => isRunning(pid)).toBe(false);
-    expect([isRunning(keeper), folder.state().progress.costMicros]).toEqual([true, 0]);
+    await expect.poll(() => folder.state()).toMatchObject({ progress: { costMicros: 250_000 }, ending: null });
+    expect(isRunning(keeper)).toBe(true);
     rmSync(draft);
     const { ending, progress } = await run.ended();
     expect([ending.detail, progress.costMicros]).toEqual([expect.stringContaining('no space left'), 250_000]);
