@@ -16,6 +16,7 @@ import { containerTermsFor, requireImage } from '../sandbox/terms.ts';
 import type { StoredCheck } from '../store/checks.ts';
 import { sweepRun } from './cancel.ts';
 import { makeBox, openBox } from './confined.ts';
+import { failRun } from './end.ts';
 import { planFor } from './keeper-plan.ts';
 import { recordGate } from './loop-record.ts';
 import { capsFor } from './order.ts';
@@ -155,7 +156,7 @@ async function beginCheck(context: Context, { headSha, item, command, run }: Wan
     if (terms) container = await confineCheck(context, check, terms, author);
     else await sharedGit.addWorktree(gitFor(context, check.id), check.worktree, headSha, null);
   } catch (error) {
-    return endCheck(context, check, { kind: 'setup_failed', detail: describeProblem(problemOf(error)) });
+    return endCheck(context, check, { kind: 'unusable_worktree', detail: describeProblem(problemOf(error)) });
   }
   const plan = await planFor(context, {
     id: check.id,
@@ -187,7 +188,12 @@ async function confineCheck(
   return openBox(context, job, []);
 }
 
-async function endCheck(context: Context, check: StoredCheck, ending: Ending | 'void'): Promise<void> {
+type CheckEnding = Ending | { kind: 'unusable_worktree'; detail: string };
+
+/** These say nothing of the commit, so no agent is paid to mend them. */
+const MISHAPS: CheckEnding['kind'][] = ['unusable_worktree', 'keeper_died', 'dispatch_child_died'];
+
+async function endCheck(context: Context, check: StoredCheck, ending: CheckEnding | 'void'): Promise<void> {
   const { store, git, sharedGit } = context;
   const wasStopped = isStopped(store) || new RunFolder(check.folder).cancellation() !== null;
   await sweepRun(context, check);
@@ -196,6 +202,13 @@ async function endCheck(context: Context, check: StoredCheck, ending: Ending | '
   const hasPassed = ending !== 'void' && ending.kind === 'finished';
   if (ending === 'void' || (!hasPassed && (wasStopped || ending.kind === 'interrupted')))
     return store.checks.remove(check);
+  const { run } = check;
+  if (run !== undefined && MISHAPS.includes(ending.kind)) {
+    return store.transaction(() => {
+      store.checks.remove(check);
+      failRun(context, run, 'gate_unusable', `The gate could not be run to its end. ${ending.detail}`);
+    });
+  }
   const state = hasPassed ? 'passed' : 'failed';
   const pull = store.pulls.open(context.tracker.key).find(({ headSha }) => headSha === check.headSha);
   store.transaction(() => {

@@ -44,6 +44,16 @@ describe('the gate as a command', () => {
     ]);
   });
 
+  test.each([
+    ['whose keeper dies', { config: { commands: { verify_loop: 'kill -KILL $PPID' } } }],
+    ['that gets no checkout', {}],
+  ])('one %s is no failed gate, and pays for no further iteration', async (cause, options) => {
+    const project = await loopProject([answer('right')], options);
+    if (cause.includes('checkout')) project.write({ '.git/hooks/post-checkout': '#!/bin/sh\ntest ! -e answer.txt\n' });
+    const { loop, runs } = await dispatchLoop(project);
+    expect([loop, runs]).toMatchObject([{ status: 'needs_human' }, [{ reason: 'gate_unusable' }]]);
+  });
+
   test('it sees a clean checkout of the commit, and an iteration that changes nothing needs a person', async () => {
     const ignored = [session(), edit('notes.txt'), edit('answer.txt', 'right\n'), step(), result()];
     const project = await loopProject([ignored], { files: { '.gitignore': 'answer.txt\n' } });
