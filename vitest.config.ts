@@ -6,6 +6,8 @@ const ISOLATED = [
   'test/cli/setup.test.ts',
   'test/{review,mentions,operators}/gitea.test.ts',
 ];
+/** These run with a capped heap, which a limit that does not hold would fill. */
+const LIMITS = 'test/limits/*.test.ts';
 
 export default defineConfig({
   test: {
@@ -17,13 +19,17 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.ts',
     projects: [
       { extends: true, test: { name: 'isolated', include: ISOLATED } },
+      {
+        extends: true,
+        test: { name: 'capped', include: [LIMITS], isolate: false, execArgv: ['--max-old-space-size=512'] },
+      },
       // A worker loads the engine and GitHub's schemas once, and not for each file.
       {
         extends: true,
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: ['**/node_modules/**', ...ISOLATED],
+          exclude: ['**/node_modules/**', LIMITS, ...ISOLATED],
           isolate: false,
         },
       },

@@ -24,7 +24,7 @@ export async function diffTrees(
 
   const options = ['-c', 'core.quotePath=false', '--literal-pathspecs'];
   const prefixes = ['--src-prefix=a/', '--dst-prefix=b/'];
-  const whole = await git.text([
+  const args = [
     ...options,
     'diff',
     ...PLAIN,
@@ -34,7 +34,9 @@ export async function diffTrees(
     to,
     '--',
     ...shown.map(({ path }) => path),
-  ]);
+  ];
+  // A little more, to see whether a file begins right at the limit.
+  const whole = await git.text(args, { upTo: PATCH_CHARACTERS + 100 });
   const end = whole.length > PATCH_CHARACTERS ? whole.lastIndexOf('\ndiff --git ', PATCH_CHARACTERS) + 1 : Infinity;
   return { files, patch: `${whole}\n`.slice(0, end), truncated: end !== Infinity || shown.length < files.length };
 }

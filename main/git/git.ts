@@ -12,6 +12,8 @@ interface GitOptions {
   inputFile?: string;
   outputFile?: string;
   deadlineMs?: number;
+  /** Only so many characters of the output are wanted, and git is cut off there. */
+  upTo?: number;
 }
 
 /** A credential of Signalbox's own, which git uses for one server in place of the operator's. */
@@ -151,7 +153,7 @@ export class Git {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<{ stdout: string; exitCode: number }> {
-    const { tolerate = [], input = '', inputFile, outputFile, deadlineMs = 10 * MINUTE } = options;
+    const { tolerate = [], input = '', inputFile, outputFile, upTo, deadlineMs = 10 * MINUTE } = options;
     this.#guard();
     const child = execa('git', ['-C', this.cwd, ...args], {
       env: { ...this.#env, ...NO_PROMPTS, ...this.#extra },
@@ -160,11 +162,13 @@ export class Git {
       detached: true,
       ...(inputFile === undefined ? { input } : { inputFile }),
       ...(outputFile === undefined ? {} : { stdout: { file: outputFile }, buffer: { stdout: false } }),
+      ...(upTo === undefined ? {} : { maxBuffer: { stdout: upTo } }),
       reject: false,
       timeout: deadlineMs,
       killDescendants: true,
     });
-    const { stdout = '', stderr, exitCode, timedOut, cause, shortMessage } = await child;
+    const { stdout = '', stderr, exitCode, timedOut, isMaxBuffer, cause, shortMessage } = await child;
+    if (upTo !== undefined && isMaxBuffer) return { stdout, exitCode: 0 };
     if (exitCode !== undefined && !timedOut && (exitCode === 0 || tolerate.includes(exitCode))) {
       return { stdout, exitCode };
     }

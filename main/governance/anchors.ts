@@ -24,7 +24,7 @@ export function defaultAnchorsFile(root: string): string {
 export function readAnchors(path: string): Anchors {
   const standing = new Map<string, Witness>();
   let voided = 0;
-  for (const [index, text] of readTextFile(path, 'anchors file', LIMIT_MB).split('\n').entries()) {
+  for (const [index, text] of filledLines(readTextFile(path, 'anchors file', LIMIT_MB))) {
     const line = text.trim().toLowerCase();
     if (line === '' || line.startsWith('#')) continue;
     const [, isVoid, id, hash] = LINE.exec(line) ?? [];
@@ -39,6 +39,15 @@ export function readAnchors(path: string): Anchors {
     else standing.set(`${id} ${hash}`, { id: Number(id), hash, name });
   }
   return { standing: [...standing.values()], voided };
+}
+
+/** Each with its index among all lines. A list of all would take eight times the memory of a file of empty ones. */
+function* filledLines(text: string): Generator<[number, string]> {
+  let characters = 0;
+  for (const { 0: line, index } of text.matchAll(/[^\n]+/g)) {
+    yield [index - characters, line];
+    characters += line.length;
+  }
 }
 
 export function anchorsIfAny(path: string): Anchors | null {

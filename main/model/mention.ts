@@ -56,9 +56,9 @@ function affordable(text: string): string {
   return (end < 0 ? lines : lines.slice(0, end)).join('\n');
 }
 
-/** The letter keeps a longer name that is cut short from passing for the handle. */
+/** The sign keeps a longer name that is cut short from passing for the handle. A letter could complete the handle. */
 function cut(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length)}x`;
+  return text.length <= length ? text : `${text.slice(0, length)}@`;
 }
 
 /** As much HTML as bears on the handle: the author's tags, and the text that is in no Markdown quote, code or link. */

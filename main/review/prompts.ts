@@ -93,7 +93,7 @@ async function sharedValues(context: Context, run: Run, errand: Errand): Promise
 }
 
 /** The masked files come first, since the checkout does not show their changes. One NUL makes git call a file binary. */
-async function diffOf(git: Git, base: string, head: string, masked: string[]): Promise<object> {
+export async function diffOf(git: Git, base: string, head: string, masked: string[]): Promise<object> {
   const hidden = new Set(masked);
   const sides = masked.length > 0 ? [true, false] : [false];
   const parts = await Promise.all(

@@ -33,14 +33,23 @@ async function startSetup({ project, app }, ...flags) {
 }
 
 describe('github setup-app', () => {
+  test('refuses a name of over 34 characters', async () => {
+    const { project } = await appProject({ hasKey: false });
+    expect(await project.cli('github', 'setup-app', '--name', 'é'.repeat(35))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('34 characters at most'),
+    });
+  });
+
   test("makes an organisation's App, waits until it is installed, and is then who Signalbox is", async () => {
     const made = await appProject({ hasKey: false, config: { mentions: { public_url: 'https://box.example.com/#' } } });
     const { project, app } = made;
     app.isInstalled = false;
-    const { command, action, manifest, comeBack } = await startSetup(made, '--name', 'Shop "agents"');
+    const name = 'Shop "agents"'.padEnd(34, 'é');
+    const { command, action, manifest, comeBack } = await startSetup(made, '--name', name);
     expect(action.origin + action.pathname).toBe(`${app.origin}/organizations/acme/settings/apps/new`);
     expect(manifest).toMatchObject({
-      name: 'Shop "agents"',
+      name,
       public: false,
       hook_attributes: { url: 'https://box.example.com/webhooks/github' },
     });

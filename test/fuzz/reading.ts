@@ -53,21 +53,21 @@ export const STREAMS = {
 };
 
 /** The keeper's splitter, translator, reader and meter. Only its files are left out. */
-export function newReading(runner, log, afterLine = (_progress) => {}) {
+export function newReading(runner, log, afterLine = (_progress) => {}, terms = {}) {
   const progress = structuredClone(NO_PROGRESS);
   const journal = { progress, log, notice: (text, level) => log({ type: 'notice', level, text }) };
   const halts = [];
   const keeping = { journal, watchdog: { checkCaps() {}, halt: (ending) => (halts[0] ??= ending) }, clock: () => 0 };
-  const reader = new StreamReader(keeping, runnerNamed(runner).translator(TERMS), PRICES, {});
+  const reader = new StreamReader(keeping, runnerNamed(runner).translator({ ...TERMS, ...terms }), PRICES, {});
   const splitter = new LineSplitter({ line: (text) => reader.consume(text) && afterLine(progress), tooLong() {} });
   return { progress, halts, reader, splitter };
 }
 
 /** Takes a whole stream through those and the judge. */
-export function read(runner, chunks, afterLine) {
+export function read(runner, chunks, afterLine?, terms?) {
   const logged = [];
   const log = (event) => void logged.push(JSON.stringify(event));
-  const { progress, halts, reader, splitter } = newReading(runner, log, afterLine);
+  const { progress, halts, reader, splitter } = newReading(runner, log, afterLine, terms);
   for (const chunk of chunks) splitter.push(chunk);
   splitter.end();
   const last = { exit: { code: 0, signal: null }, output: '', stdout: '' };
@@ -84,6 +84,15 @@ export function pathsIn(value, path = []) {
   const inner = value instanceof Object ? Object.keys(value) : [];
   return inner.flatMap((key) => [[...path, key], ...pathsIn(value[key], [...path, key])]);
 }
+
+/** For `withValue`. */
+export const ODD_VALUES = [
+  undefined,
+  ...'null true 0 -1 0.5 1e15 1e308 1e999 "" "7" "-x" "\\u0000" "\\ud800" "finished" "__proto__" [] {} [null] [{}]'.split(
+    ' ',
+  ),
+  '{"__proto__":{"type":"result"},"toString":1}',
+];
 
 /** A line with the value at `path` replaced by `source`, which is JSON text, or taken out. */
 export function withValue(line, path, source) {

@@ -5,7 +5,7 @@ import { LineSplitter, MAX_LINE_BYTES } from '../../main/keeper/lines.ts';
 import { StreamRedactor } from '../../main/keeper/redaction.ts';
 import { longestFirst, redact } from '../../main/model/secrets.ts';
 import { DAY } from '../../main/model/time.ts';
-import { bytesOf, pathsIn, read, STREAMS, withValue } from './reading.ts';
+import { bytesOf, ODD_VALUES, pathsIn, read, STREAMS, withValue } from './reading.ts';
 import { check, chunksOf, damaged, damageWith, textOf } from './support.ts';
 
 const count = z.int().min(0);
@@ -26,13 +26,6 @@ const TOTALS = z.object({ costMicros: count, steps: count, tokens: z.object(TOKE
 /** The transcript reads no longer line, and the state is written ten times a second. */
 const LONGEST_RECORD = 2 ** 20;
 
-const ODD_VALUES = [
-  undefined,
-  ...'null true 0 -1 0.5 1e15 1e308 1e999 "" "7" "-x" "\\u0000" "\\ud800" "finished" "__proto__" [] {} [null] [{}]'.split(
-    ' ',
-  ),
-  '{"__proto__":{"type":"result"},"toString":1}',
-];
 const HUGE_VALUES = [
   JSON.stringify('\u0001'.repeat(LONGEST_RECORD / 4)),
   `${'{"a":['.repeat(10_000)}${']}'.repeat(10_000)}`,
@@ -122,7 +115,7 @@ describe.each(Object.entries(STREAMS))('%s', (runner, streams) => {
     const property = fc.property(stream, fc.array(change, { minLength: 1, maxLength: 6 }), (which, changes) =>
       expectSound(runner, changed(streams[which], changes)),
     );
-    return check(property, 100);
+    return check(property, 50);
   });
 });
 

@@ -10,7 +10,7 @@ import { formatId, parseReference } from '../../main/model/ids.ts';
 import { mentions } from '../../main/model/mention.ts';
 import { Refusal } from '../../main/model/problem.ts';
 import { suspectsIn } from '../../main/model/secret-shapes.ts';
-import { clip, codeBlock, defuse, printable, tail } from '../../main/model/text.ts';
+import { clip, codeBlock, defuse, printable, tail, withoutEscapes } from '../../main/model/text.ts';
 import { changesInPatch } from '../../main/runners/edits.ts';
 import { forOperator } from '../../main/server/runs/scrub.ts';
 import { PARSERS, PROJECT } from './parsers.ts';
@@ -154,6 +154,16 @@ test("a patch gives each file's text back", () => {
   });
   return check(property, 200);
 });
+
+test("a header after a carriage return is a file's text", () =>
+  expect(changesInPatch('*** Add File: a\n+\r*** Delete File: b')).toEqual([
+    { name: 'write', input: { file_path: 'a', content: '\r*** Delete File: b' } },
+  ]));
+
+test('colours, links and cursor moves are taken out, and their text stays', () =>
+  expect(
+    withoutEscapes('\u001B[1;38:5:9ma\u001B(B\u001B]8;;https://a.test\u001B\\b\u001B]8;;\u0007\u009B2K\u001B7c'),
+  ).toBe('abc'));
 
 test('a damaged config is read, or refused with its line', () => {
   const CONFIG = `[agent]\nrunner = "command"\ncommand = { argv = ["a"] }\ntimeout_minutes = 5\n[sandbox]\nmax_memory = "512m"

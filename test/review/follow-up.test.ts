@@ -43,7 +43,9 @@ test('a comment, a failing check and a conflict are each mended once by themselv
   github.setStatus(2, 'signalbox-review', 'failure');
   expect(await cycle()).toEqual(['follow_up']);
   github.failJob(2, 'unit', `${'noise\n'.repeat(5000)}\u001B[31mexpected 4, got 3\u001B[0m\n`);
+  for (const name of ['w', 'x', 'y', 'z']) github.failJob(2, name, 'A short log.');
   expect(await cycle()).toEqual(['follow_up', 'ci_fix']);
+  expect(project.launches('1.ci_fix')[0].prompt.match(/A short log/g)).toHaveLength(3);
   expect(project.launches('1.ci_fix')[0].prompt).toMatch(
     /<check name="unit">\n…[^]{0,8000}\nexpected 4, got 3\n<\/check>/,
   );

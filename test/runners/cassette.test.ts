@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NO_PROGRESS } from '../../main/model/run.ts';
@@ -172,6 +172,8 @@ test('what cannot be saved exits 2 with its cause, and no file is replaced unask
   expect(await api.cassettes.save({ id: 'r1', name: 'later' })).toMatchObject({ hiddenBy: own });
   await api.cassettes.save({ id: 'r1', name: 'later', anyItem: true, force: true });
   expect(await refusal((await replay()).id)).toMatch(/^2 .*Run r2 is itself a replay/);
+  truncateSync(join(engine.store.runs.get('r1').folder, 'events.jsonl'), 2 ** 33);
+  await expect(api.cassettes.save({ id: 'r1', name: 'third' })).rejects.toThrow('over the limit of 64 MB');
   rmSync(engine.store.runs.get('r1').folder, { recursive: true });
   await expect(api.cassettes.save({ id: 'r1', name: 'third' })).rejects.toThrow('The log of run r1 is gone');
   expect(readdirSync(shelf)).toEqual(['issue-1.json', 'later.json']);

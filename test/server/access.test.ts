@@ -113,7 +113,9 @@ describe('a running server', () => {
   });
 
   test('closes a socket as soon as its message is over 5 MB, and outlives one that makes no sense', async () => {
-    const { socket, closed } = await connect(server, server.bearer);
+    const { api, socket, closed } = await connect(server, server.bearer);
+    const nearly = { title: 'Big', body: 'x'.repeat(5 * 1024 * 1024 - 500) };
+    await expect(api.items.add(nearly)).rejects.toThrow('limit of 1 MB');
     socket.send('x'.repeat(5 * 1024 * 1024 + 1), { fin: false });
     expect(await closed).toEqual({ code: 1009, reason: 'The request is over the limit of 5 MB.' });
 

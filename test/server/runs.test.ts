@@ -70,7 +70,8 @@ test('lists runs a page at a time, behind the secret', async () => {
   const first = await json('/api/runs?limit=2');
   expect(first).toMatchObject({ runs: [{ id: withheld.id }, { id: live.id, outcome: null }], before: withheld.id });
   expect(await json(`/api/runs?before=${first.before}`)).toMatchObject({ runs: [{ costUsd: 0.01 }], before: null });
-  expect((await json('/api/runs?limit=0')).message).toContain('limit');
+  expect((await json('/api/runs?limit=200')).runs).toHaveLength(3);
+  for (const limit of [0, 201, 1e15]) expect((await json(`/api/runs?limit=${limit}`)).message).toContain('limit');
   expect((await ask(server, '/runs', server.bearer)).body).toContain(AS_TEXT);
   expect((await ask(server, '/run/r99', server.bearer)).status).toBe(404);
 

@@ -84,6 +84,16 @@ async function openRounds(project, other?) {
 }
 
 describe('the record', () => {
+  test('on GitHub, 100 labellings are read, and one more leaves the marking unknown', async () => {
+    const { tracker, add, mark, edit } = await onGithub();
+    const id = add();
+    const markAgain = () => (edit(id, { labels: [] }), mark(id, 'operator'));
+    for (let count = 0; count < 100; count += 1) markAgain();
+    expect(await tracker.sinceReady(id, names)).toBe('unedited');
+    markAgain();
+    expect(await tracker.sinceReady(id, names)).toBe('unknown');
+  });
+
   for (const [name, start, skip] of [
     ['GitHub', onGithub, false],
     ['Gitea', onGitea, lacksGitea],
