@@ -4,15 +4,19 @@ import type { Project } from '../dispatch/project.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { isKeeperAtWork } from '../keeper/launch.ts';
 
-/** Keepers report up to ten times a second each. One transaction takes in all that came in this time. */
+/** Keepers report several times a second each. One transaction takes in all that came in this time. */
 const BATCH_MS = 50;
 /** With many busy agents, batches are spaced out to leave the thread free for this many times what each takes. */
 const REST_FACTOR = 10;
+/** A watch also wakes this process for each line of a log. So a folder with news is read at each batch instead, for this long. */
+const POLLED_MS = 600;
 
 interface Watched {
   /** Null for a check, which has no progress to store. */
   run: string | null;
   watcher: FSWatcher | null;
+  /** Null unless it is polled, and not watched. */
+  polledUntil: number | null;
   /** Its state file as it was last stored. */
   text: string;
 }
@@ -24,7 +28,6 @@ export class FolderWatch {
   readonly #project: Project;
   readonly #wake: () => void;
   readonly #watched = new Map<string, Watched>();
-  readonly #changed = new Set<string>();
   #timer: NodeJS.Timeout | null = null;
   #restUntil = 0;
 
@@ -41,9 +44,9 @@ export class FolderWatch {
       this.#watched.delete(dir);
     }
     for (const [dir, run] of folders) {
-      const watched = this.#watched.get(dir) ?? { run, watcher: null, text: '' };
+      const watched = this.#watched.get(dir) ?? { run, watcher: null, polledUntil: null, text: '' };
       this.#watched.set(dir, watched);
-      if (existsSync(dir)) watched.watcher ??= this.#watch(dir);
+      this.#watch(dir, watched);
     }
   }
 
@@ -57,31 +60,40 @@ export class FolderWatch {
     this.follow(new Map());
   }
 
-  #watch(dir: string): FSWatcher {
+  #watch(dir: string, watched: Watched): void {
+    if (watched.watcher || watched.polledUntil !== null || !existsSync(dir)) return;
     const watcher = watch(dir, (_, name) => {
       if (name !== 'state.json') return;
-      this.#changed.add(dir);
+      watcher.close();
+      [watched.watcher, watched.polledUntil] = [null, performance.now() + POLLED_MS];
       this.#timer ??= setTimeout(() => this.#takeBatch(), Math.max(BATCH_MS, this.#restUntil - performance.now()));
     });
-    return watcher.on('error', () => watcher.close());
+    watched.watcher = watcher.on('error', () => watcher.close());
   }
 
   #takeBatch(): void {
     const start = performance.now();
-    this.#timer = null;
+    const polled = [...this.#watched].filter(([, { polledUntil }]) => polledUntil !== null);
     try {
-      if (this.#import([...this.#changed])) this.#wake();
+      // The watch is back before the last reading, so nothing falls between the two.
+      for (const [dir, watched] of polled.filter(([, { polledUntil }]) => (polledUntil ?? 0) < start)) {
+        watched.polledUntil = null;
+        this.#watch(dir, watched);
+      }
+      if (this.#import(polled.map(([dir]) => dir))) this.#wake();
     } catch {
       // The tick meets the same trouble, and shows it.
       this.#wake();
     }
-    this.#restUntil = performance.now() + (performance.now() - start) * REST_FACTOR;
+    const restMs = Math.max(BATCH_MS, (performance.now() - start) * REST_FACTOR);
+    this.#restUntil = performance.now() + restMs;
+    const isPolling = polled.some(([, { polledUntil }]) => polledUntil !== null);
+    this.#timer = isPolling ? setTimeout(() => this.#takeBatch(), restMs) : null;
   }
 
   /** Returns whether any of their keepers has ended. */
   #import(dirs: string[]): boolean {
     const { store } = this.#project;
-    this.#changed.clear();
     const news = dirs.flatMap((dir) => {
       const [watched, folder] = [this.#watched.get(dir), new RunFolder(dir)];
       const text = folder.text('state.json');
@@ -100,7 +112,10 @@ export class FolderWatch {
     } finally {
       this.isImporting = false;
     }
-    for (const { watched, text } of news) watched.text = text;
+    for (const { watched, text } of news) {
+      watched.text = text;
+      watched.polledUntil &&= performance.now() + POLLED_MS;
+    }
     return news.some(({ state }) => state?.ending);
   }
 }

@@ -103,7 +103,7 @@ async function runAttempt(
     stdin,
     consume: (line) => !runner.silent && reader.consume(line),
     standing: () => reader.standing(),
-    tend: () => turnstile.tend(() => reader.poll()),
+    tend: runner.needsNoTending ? undefined : () => turnstile.tend(() => reader.poll()),
     silent: runner.silent,
     interrupt: runner.interrupt,
   });

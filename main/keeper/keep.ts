@@ -8,6 +8,7 @@ import { runAttempts } from './attempts.ts';
 import { recordBaseline, runCommands } from './commands.ts';
 import type { RunFolder } from './folder.ts';
 import { Journal } from './journal.ts';
+import { pacedSave } from './pace.ts';
 import type { Keeping } from './supervise.ts';
 import { Sweeper } from './sweeper.ts';
 import { venueOf } from './venue.ts';
@@ -38,11 +39,12 @@ export async function keep(folder: RunFolder, driversSecrets: string[]): Promise
     });
   }
   let lastBeat = performance.now();
+  const saveIfDue = pacedSave(journal);
   setInterval(() => {
     const now = performance.now();
     watchdog.beat(now - lastBeat);
     lastBeat = now;
-    journal.save();
+    saveIfDue(now);
   }, BEAT_MS);
 
   journal.notice(`Keeper ${process.argv[1]} started as process ${process.pid}.`);

@@ -39,7 +39,7 @@ interface Supervision extends Pick<Launch, 'file' | 'args' | 'env' | 'stdin'> {
   consume?(line: string): boolean;
   standing?(): Standing;
   /** Called many times a second while it runs. */
-  tend?(): void;
+  tend?: (() => void) | undefined;
   /** It says nothing until its end, and then its stdout is kept whole. */
   silent?: boolean;
   interrupt?: NodeJS.Signals | null;

@@ -10,6 +10,7 @@ export const commandRunner: Runner & { translator(): Translator } = {
   provider: null,
   reportsAllUsage: false,
   interrupt: null,
+  needsNoTending: true,
   probe: null,
   takes: () => true,
   setUp(config) {

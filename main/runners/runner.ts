@@ -18,6 +18,8 @@ export interface Runner {
   readonly interrupt: NodeJS.Signals | null;
   /** It prints only its last words, when it ends. Its silence means nothing, and only the clock can stop it. */
   readonly silent?: boolean;
+  /** It waits at no turnstile and its translator has no `poll`, so its keeper need not wake for either. */
+  readonly needsNoTending?: boolean;
   /** What `doctor` warns of. */
   readonly caveat?: string;
   /** Arguments that print its version, and that exit 0 only if it is logged in. Neither spends anything. */

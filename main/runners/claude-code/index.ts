@@ -27,6 +27,7 @@ export const claudeCodeRunner: Runner = {
   provider: 'anthropic',
   reportsAllUsage: true,
   interrupt: 'SIGINT',
+  needsNoTending: true,
   probe: {
     version: ['--version'],
     login: ['auth', 'status'],
