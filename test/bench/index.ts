@@ -21,7 +21,9 @@ import { benchLargeStart, benchStart } from './start.ts';
 import { measureStream } from './stream.ts';
 import { benchTranslators } from './translators.ts';
 import { benchWebhooks } from './webhooks.ts';
+import { benchFleet } from './window-fleet.ts';
 import { measureWindowMemory } from './window-memory.ts';
+import { benchScale } from './window-scale.ts';
 
 const STREAM_MB = 1000;
 const BENCHES = {
@@ -44,6 +46,8 @@ const BENCHES = {
   epic: benchEpic,
   layout: benchEpicLayout,
   launch: benchLaunch,
+  scale: benchScale,
+  fleet: benchFleet,
 };
 
 const named = process.argv.slice(2);

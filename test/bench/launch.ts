@@ -35,12 +35,7 @@ export async function benchLaunch() {
     for (let item = 0; item < ITEMS; item += 1) await project.add(`Item ${item}`, { labels: [] });
     const apps = {
       empty: makeApp(project, 'empty', EMPTY),
-      // A static import, so that the app's own code runs when it would as the entry.
-      full: makeApp(
-        project,
-        'full',
-        `import ${JSON.stringify(join(ROOT, 'out/main/index.js'))};${probe('[data-card]')}`,
-      ),
+      full: makeFullApp(project, '[data-card]'),
     };
     const rounds = { empty: [], full: [] };
     // The first fills the caches.
@@ -59,21 +54,31 @@ export async function benchLaunch() {
   }
 }
 
+/** From starting the app to the first frame that has `selector`. */
+export async function timeLaunch(project, selector) {
+  return (await launchOnce(project, makeFullApp(project, selector), 0)).ms;
+}
+
+/** A static import, so that the app's own code runs when it would as the entry. */
+function makeFullApp(project, selector) {
+  return makeApp(project, 'full', `import ${JSON.stringify(join(ROOT, 'out/main/index.js'))};${probe(selector)}`);
+}
+
 function makeApp(project, name, source) {
   const folder = join(project.dir, name);
-  mkdirSync(folder);
+  mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ name, type: 'module', main: 'index.js' }));
   writeFileSync(join(folder, 'index.js'), source);
   return folder;
 }
 
-async function launchOnce(project, folder) {
+async function launchOnce(project, folder, settleMs = SETTLE_MS) {
   const { executablePath, args, env } = appCommand(project.env, ['--project', project.root], folder);
   const started = now();
   const app = execa(executablePath, args, { env, extendEnv: false, reject: false, detached: true, timeout: 60_000 });
   for await (const line of app) {
     if (!line.startsWith('drawn')) continue;
-    await delay(SETTLE_MS);
+    await delay(settleMs);
     const mb = proportionalMb(app.pid);
     app.kill();
     await app;
