@@ -24,7 +24,10 @@ export class Spares {
   /** Fills a new worktree that is still empty. */
   async checkOut(empty: Git, commit: string): Promise<void> {
     const isSparse = existsSync(join(gitFolderOf(empty.cwd), 'info/sparse-checkout'));
-    if (isSparse || this.#limit() === 0) return void (await empty.run(CHECK_OUT));
+    if (isSparse || this.#limit() === 0) {
+      await empty.run(CHECK_OUT);
+      return;
+    }
     const worktree = empty.withConfig(PLAIN_INDEX);
     if (!(await fillFromSpare(worktree, commit))) await worktree.run(CHECK_OUT);
     await tryWithSpare(() => seal(worktree, commit));

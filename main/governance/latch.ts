@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { identifySelf, isAlive } from '../executors/process-table.ts';
+import { identifySelf } from '../executors/process-table.ts';
+import { isStopUnderWay, stopperOf } from '../keeper/stopper.ts';
 import { Refusal } from '../model/problem.ts';
-import type { ProcessId } from '../model/run.ts';
 import type { Store } from '../store/store.ts';
 
 /** The stop latch is a file, which keepers watch, and a setting. Either one is enough to hold everything. */
@@ -25,11 +25,6 @@ export async function awaitStopEnd(stateDir: string): Promise<void> {
   while (isStopUnderWay(latchFile(stateDir))) await delay(50);
 }
 
-export function isStopUnderWay(latch: string): boolean {
-  const stopper = stopperOf(latch);
-  return stopper !== null && isAlive(stopper);
-}
-
 export function isStopped(store: Store): boolean {
   return existsSync(latchFile(store.dir)) || store.settings.get('stopped') !== null;
 }
@@ -42,9 +37,4 @@ export function clearLatch(store: Store): void {
   store.settings.set('stopped', null);
   rmSync(latchFile(store.dir), { force: true });
   store.announce();
-}
-
-function stopperOf(latch: string): ProcessId | null {
-  const text = existsSync(latch) ? readFileSync(latch, 'utf8') : '';
-  return text.endsWith('}') ? (JSON.parse(text) as ProcessId) : null;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Started } from '../executors/executor.ts';
-import { isStopUnderWay } from '../governance/latch.ts';
 import type { Plan } from './plan.ts';
+import { isStopUnderWay } from './stopper.ts';
 import type { Watchdog } from './watchdog.ts';
 
 /** How long a keeper leaves its processes to whoever stops the fleet, before it sees to them itself. */

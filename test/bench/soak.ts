@@ -24,19 +24,18 @@ export function benchSoak() {
       }
     });
     const [last, second] = [rounds.slice(-TENTH), rounds.slice(TENTH, 2 * TENTH)];
-    for (const [name, key, unit, floorName, floor] of [
-      ['Time for a run', 'ms', 'ms', "a new project's first tenth", young],
-      ["The driver's memory", 'mb', 'MB', 'its second tenth', second],
-      ["The driver's open files", 'files', 'files', 'its second tenth', second],
-    ]) {
-      const middle = (some) => median(some.map((one) => one[key]));
+    const compare = (name, unit, floorName, floor) => {
+      const middle = (some) => median(some.map((one) => one[unit]));
       reportFlat(`${name}, in the last tenth of ${RUNS} runs`, middle(last), floorName, middle(floor), unit);
-    }
+    };
+    compare('Time for a run', 'ms', "a new project's first tenth", young);
+    compare("The driver's memory", 'MB', 'its second tenth', second);
+    compare("The driver's open files", 'files', 'its second tenth', second);
   });
 }
 
 async function measureRun(loop) {
   const start = now();
   await runToEnd(loop, (await loop.api.items.add({ title: 'Work', ready: true })).id);
-  return { ms: now() - start, mb: proportionalMb(loop.pid), files: readdirSync(`/proc/${loop.pid}/fd`).length };
+  return { ms: now() - start, MB: proportionalMb(loop.pid), files: readdirSync(`/proc/${loop.pid}/fd`).length };
 }

@@ -15,7 +15,10 @@ const TURN_MICROS = 1000;
 export async function openFleet() {
   const project = new TestProject();
   project.configure({
-    agent: { max_steps: 10_000, command: { argv: ['perl', join(import.meta.dirname, 'window-fleet-agent.pl'), project.dir, `${RATE}`] } },
+    agent: {
+      max_steps: 10_000,
+      command: { argv: ['perl', join(import.meta.dirname, 'window-fleet-agent.pl'), project.dir, `${RATE}`] },
+    },
     parallel: { max_workers: AGENTS },
     budget: { daily_usd: 1e6, weekly_usd: 1e6, per_issue_usd: 1e6 },
     approval: { threshold_usd: 1e6 },
@@ -55,7 +58,7 @@ export async function openFleet() {
 export async function countEvents(api, id) {
   const { progress } = await api.runs.get({ id });
   const texts = [];
-  for (let page = { end: 0, size: 1 }; page.end < page.size; ) {
+  for (let page = { end: 0, size: 1 }; page.end < page.size;) {
     page = await api.runs.transcript({ id, after: page.end });
     for (const row of page.rows) {
       if (row.type === 'tool_call') texts.push(row.input.command, row.result?.output);

@@ -28,8 +28,8 @@ async function showHolding() {
   });
   for (const [heading, tally] of Object.entries(counts)) {
     const total = Object.values(tally).reduce((sum, count) => sum + count, 0);
-    const parts = Object.entries(tally).map(([word, count]) => `${word} ${count}`);
-    console.log(`\n${heading}, ${total} in all: ${parts.join(', ')}`);
+    const parts = Object.entries(tally).map((entry) => entry.join(' '));
+    console.log(`\n${heading}, ${String(total)} in all: ${parts.join(', ')}`);
   }
   console.table(Object.fromEntries(invariants.map(({ name, ...figures }) => [name, figures])));
   if (unexercised.length > 0) console.log(`Never exercised: ${unexercised.join(', ')}.`);

@@ -20,7 +20,10 @@ export async function runChaos({ seed, faults, only = null, atOnce = 1, from = R
   const namespace = ownNamespace(top);
   const hasOwnDisk = !lacks('a disk to fill', namespace, 'It takes Linux, and leave to run unshare --mount.');
   const episodes = Array.from({ length: Math.ceil(faults / EPISODE_FAULTS) }, (_, index) => ({
-    ...{ seed, hasOwnDisk, number: index + 1, dir: join(top, `episode-${index + 1}`) },
+    seed,
+    hasOwnDisk,
+    number: index + 1,
+    dir: join(top, `episode-${index + 1}`),
     count: Math.min(EPISODE_FAULTS, faults - index * EPISODE_FAULTS),
   })).filter(({ number }) => only === null || number === only);
 
@@ -64,7 +67,7 @@ function describeFailure({ seed, number, dir }, faults, flaws) {
     `Episode ${number} of seed ${seed} FAILED.`,
     ...flaws.map((flaw) => `  ${flaw}`),
     'Its faults:',
-    ...log.map(({ at, what: _, kind, ...hit }) => `  ${Math.round(at)} ${kind} ${JSON.stringify(hit)}`),
+    ...log.map(({ at, kind, ...hit }) => `  ${Math.round(at)} ${kind} ${JSON.stringify({ ...hit, what: undefined })}`),
     `To repeat it: npm run chaos -- --seed ${seed} --faults ${faults} --episode ${number}`,
     `Its diary, the driver's log and the project are kept in ${dir}`,
   ].join('\n');

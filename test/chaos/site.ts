@@ -41,7 +41,15 @@ export async function buildSite({ dir, hasOwnDisk, isSlice }, random) {
   git(root, 'remote', 'add', 'origin', bare);
 
   const site = {
-    ...{ dir, disk, root, bare, env, git, github, hasOwnDisk, isSlice },
+    dir,
+    disk,
+    root,
+    bare,
+    env,
+    git,
+    github,
+    hasOwnDisk,
+    isSlice,
     diary: new Diary(dir),
     offsetMs: 0,
     latestOffsetMs: 0,

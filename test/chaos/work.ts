@@ -33,7 +33,7 @@ export function newWork({ github, diary, isSlice }, random) {
   const [items, wishes] = [[], []];
 
   function file(kind, labels, needs = []) {
-    const body = needs.length > 0 ? `Depends on ${needs.map((id) => `#${id}`).join(', ')}` : 'Do it.';
+    const body = needs.length > 0 ? `Depends on #${needs.join(', #')}` : 'Do it.';
     const item = String(github.addIssue({ title: `A ${kind} item`, body, labels, author: 'ana' }));
     const pace = { turnMs: random.between(100, 500), turnMicros: random.between(1000, 30_000) };
     diary.note('filed', { item, kind, needs, caps: CAPS, ...pace, leavesChild: random.next() < 0.3 });

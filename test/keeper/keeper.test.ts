@@ -168,9 +168,9 @@ describe('the process', () => {
   });
 
   test.for([
-    ['gives way', []],
-    ['ignores the signal', [{ ignoreTerm: true }]],
-  ])('finishes a stop that its stopper does not carry out, where the agent %s', async ([, first]) => {
+    { does: 'gives way', first: [] },
+    { does: 'ignores the signal', first: [{ ignoreTerm: true }] },
+  ])('finishes a stop that its stopper does not carry out, where the agent $does', async ({ first }) => {
     const keeper = startKeeper({ launches: [[...first, { stubborn: { name: 'left' } }, gate('g'), HANG]] });
     await expect.poll(() => keeper.project.reached('g')).toBe(true);
     writeFileSync(keeper.folder.plan().latch, JSON.stringify(identifySelf()));
