@@ -7,8 +7,8 @@ import { report } from './figures.ts';
 import { median, now, until, withLoop } from './measure.ts';
 import { reportQuarterOfPeer } from './peer.ts';
 
-const AGENTS = Number(process.env.AGENTS ?? 100);
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const AGENTS = 100;
+const ROUNDS = 3;
 const CONFIG = {
   parallel: { max_workers: AGENTS },
   budget: { daily_usd: 1e6, weekly_usd: 1e6, per_issue_usd: 1e6 },

@@ -7,7 +7,7 @@ import { openEngine } from '../../main/engine/engine.ts';
 import { TestProject } from '../support/project.ts';
 import { until } from './measure.ts';
 
-export const AGENTS = Number(process.env.AGENTS ?? 100);
+export const AGENTS = 100;
 export const RATE = 20;
 const TURN_MICROS = 1000;
 
