@@ -28,7 +28,8 @@ export const hostExecutor: Executor = {
         child.on('error', (error) => resolve({ unstartable: error.message }));
       }),
       signal: (signal) => void child.kill(signal),
-      sweep: (graceMs) => sweep({ marker, roots: id ? [id] : [], session: child.pid }, graceMs),
+      sweep: (graceMs) =>
+        sweep({ marker, roots: id ? [id] : [], sessions: child.pid === undefined ? [] : [child.pid] }, graceMs),
     };
   },
 };

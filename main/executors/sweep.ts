@@ -9,8 +9,8 @@ export interface Target {
   marker: string;
   /** Processes known to belong, whatever their environment. */
   roots?: ProcessId[];
-  /** The session of a process that is alive or has only just ended: after that, the number may be reused. */
-  session?: number | undefined;
+  /** Sessions of processes that are alive or have only just ended: after that, the numbers may be reused. */
+  sessions?: number[];
 }
 
 const POLL_MS = 20;
@@ -27,8 +27,9 @@ export async function sweep(target: Target, graceMs: number, onCount?: (alive: n
   // Remembered, because a child that has no marker stops being a descendant when its parent dies.
   const known = new Map((target.roots ?? []).map((root) => [nameOf(root), root]));
   const asked = new Set<string>();
+  let { sessions = [] } = target;
   for (let pause = POLL_MS; ; pause = Math.min(pause * 1.5, 100)) {
-    const found = findProcesses({ ...target, roots: [...known.values()] });
+    const found = findProcesses({ marker: target.marker, roots: [...known.values()], sessions });
     const overdueMs = performance.now() - start - graceMs;
     onCount?.(found.length);
     if (found.length === 0 || overdueMs > GIVE_UP_MS) return found.length;
@@ -42,17 +43,20 @@ export async function sweep(target: Target, graceMs: number, onCount?: (alive: n
       if (!isErrand) asked.add(nameOf(entry));
       if (overdueMs >= (keepers.has(entry.pid) || isErrand ? KEEPER_EXTRA_MS : 0)) send(entry.pid, 'SIGKILL');
     }
+    // A leader may start a child as it ends.
+    const leaders = new Set([...sessions, ...[...known.values()].map(({ pid }) => pid)]);
+    sessions = found.map(({ session }) => session).filter((session) => leaders.has(session));
     await delay(pause);
   }
 }
 
 /** Those that carry the marker or are roots, with their descendants and sessions. Never the calling process. */
-export function findProcesses({ marker, roots = [], session }: Target): ProcessEntry[] {
-  const all = listProcesses().filter((entry) => !entry.zombie && entry.pid !== process.pid);
-  const rootNames = new Set(roots.map(nameOf));
+export function findProcesses({ marker, roots = [], sessions = [] }: Target): ProcessEntry[] {
+  const all = listProcesses().filter((entry) => entry.pid !== process.pid);
+  const [rootNames, ownSessions] = [new Set(roots.map(nameOf)), new Set(sessions)];
   const found = new Set(
     all.filter((entry) => {
-      if (rootNames.has(nameOf(entry)) || entry.session === session) return true;
+      if (rootNames.has(nameOf(entry)) || ownSessions.has(entry.session)) return true;
       const environment = entry.environment();
       return [MARKER_VARIABLE, KEEPER_VARIABLE].some((name) => environment.includes(`${name}=${marker}`));
     }),
@@ -62,7 +66,8 @@ export function findProcesses({ marker, roots = [], session }: Target): ProcessE
   for (const { pid } of found) {
     for (const relative of [...(byParent.get(pid) ?? []), ...(bySession.get(pid) ?? [])]) found.add(relative);
   }
-  return [...found];
+  // One that has ended, and is not yet reaped, still leads to its session.
+  return [...found].filter(({ zombie }) => !zombie);
 }
 
 export function isKeeper(entry: ProcessEntry, marker: string): boolean {

@@ -14,6 +14,7 @@ const TRUST_MS = 2000;
 export class Sweeper {
   readonly #plan: Plan;
   readonly #watchdog: Watchdog;
+  readonly #signalled = new Promise<boolean>((resolve) => process.once('SIGTERM', () => resolve(true)));
   #owed: { child: Started; since: number } | null = null;
 
   constructor(plan: Plan, watchdog: Watchdog) {
@@ -26,9 +27,11 @@ export class Sweeper {
     const { container, latch, graceMs } = this.#plan;
     if (container || this.#watchdog.ending?.kind !== 'stopped' || !isStopUnderWay(latch)) return child.sweep(graceMs);
     const since = performance.now();
-    child.signal('SIGTERM');
+    const timeUp = delay(Math.min(TRUST_MS, graceMs), false);
+    // Only if the stop's signal comes before the program's end has the stop seen its session.
+    const isSeen = await Promise.race([this.#signalled, child.exited.then(() => false), timeUp]);
     const ended = Promise.all([child.exited, drained]).then(() => true);
-    if (!(await Promise.race([ended, delay(Math.min(TRUST_MS, graceMs), false)]))) return this.#sweep(child, since);
+    if (!isSeen || !(await Promise.race([ended, timeUp]))) return this.#sweep(child, since);
     this.#owed = { child, since };
     return 0;
   }

@@ -179,6 +179,23 @@ describe('the process', () => {
     expect(isRunning(keeper.project.stubbornPid('left'))).toBe(false);
   });
 
+  test.for([
+    { when: 'the agent ends before the stop looks', isLate: true },
+    { when: 'the stop signals both', isLate: false },
+  ])("a stop ends a child that is known only by the agent's session, where $when", async ({ isLate }) => {
+    const bare = { stubborn: { name: 'bare', detached: false, clearEnv: true, orphan: true } };
+    const keeper = startKeeper({ launches: [[bare, gate('g'), { exit: 0 }]], plan: { graceMs: 1000 } });
+    await expect.poll(() => keeper.project.reached('g')).toBe(true);
+    const { latch, marker } = keeper.folder.plan();
+    writeFileSync(latch, JSON.stringify(identifySelf()));
+    if (isLate) {
+      keeper.project.open('g');
+      await expect.poll(() => isRunning(keeper.project.launches('1')[0].pid)).toBe(false);
+    }
+    expect(await sweep({ marker, roots: keeper.folder.processes() }, 200)).toBe(0);
+    expect(isRunning(keeper.project.stubbornPid('bare'))).toBe(false);
+  });
+
   describe('one that is started before its plan', () => {
     const startEarly = async () => {
       const keeper = startKeeper({ isEarly: true });
