@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, renameSync
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Git, GitError } from './git.ts';
+import { isOccupied } from './occupants.ts';
 import { gitFolderOf, readSeal, salvage, seal, sealFolderOf, settingsOf } from './seal.ts';
 
 export const CHECK_OUT = ['reset', '--quiet', '--hard', '--no-recurse-submodules'];
@@ -40,6 +41,8 @@ export class Spares {
     await tryWithSpare(async () => {
       // A link in the worktree's place leads to files that are somebody else's.
       if (this.#limit() === 0 || !lstatSync(remains).isDirectory()) return;
+      // A person's shell in one of its folders would find itself in the next run's worktree.
+      if (await isOccupied(remains)) return;
       await salvage(git, remains, join(folder, 'files'), readSeal(folder));
       mkdirSync(shelf, { recursive: true });
       renameSync(folder, join(shelf, `${Date.now()}-${randomUUID()}`));

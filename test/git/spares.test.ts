@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Git } from '../../main/git/git.ts';
 import { FEWEST_FILES } from '../../main/git/seal.ts';
 import { SharedGit } from '../../main/git/shared.ts';
@@ -53,6 +53,15 @@ function look(root, folder = '') {
 
 /** It changes when the file is written anew. */
 const stampOf = (worktree) => lstatSync(join(worktree, 'bulk/0.txt'), { bigint: true }).ctimeNs;
+
+test("a shell that is left in a worktree's folder is not carried into the next", async () => {
+  const { add, remove, spares } = site();
+  const first = await add();
+  const shell = spawn('sh', { cwd: join(first, 'src/a') });
+  onTestFinished(() => shell.kill());
+  await remove(first);
+  expect(spares()).toEqual([]);
+});
 
 test('a reused worktree is like a fresh one, whatever the last run did and the base has become', async () => {
   const { project, sh, add, fresh, remove } = site();
