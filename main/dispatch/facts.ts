@@ -72,7 +72,13 @@ export function* placeQueue(context: Context): Generator<Placed> {
   const asked = [...notes].flatMap(([id, { job }]) => (job && store.items.get(tracker.key, id)) ?? []);
   const items = new Map([...ready, ...asked].map((item) => [item.id, { item, note: notes.get(item.id) ?? {} }]));
   const ids = inQueueOrder([...items.values()], config.labels).map(({ item }) => item.id);
-  for (let start = 0; start < ids.length; start += FEW) yield* placeQueued(context, ids.slice(start, start + FEW));
+  const mark = store.items.readMark();
+  for (let start = 0; start < ids.length; start += FEW) {
+    // The caller's base may be older than a dependency that has closed meanwhile. That change wakes the next tick.
+    const changed = new Set(store.items.putSince(tracker.key, mark).map(({ id }) => id));
+    const placed = placeQueued(context, ids.slice(start, start + FEW));
+    yield* placed.filter(({ item }) => !item.dependsOn.some((id) => changed.has(id)));
+  }
 }
 
 /** Those of `ids` that are in the Queued lane. */

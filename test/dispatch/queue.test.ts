@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { placeQueue } from '../../main/dispatch/facts.ts';
 import { bareProject, newProject, openApi } from '../support/fixtures.ts';
 import { edit, gate, result, step, SUCCEED, tool } from '../support/script.ts';
 
@@ -30,6 +31,19 @@ describe('selection', () => {
     const { waiting } = await project.json('run', '--drain');
     expect(await ranItems(project)).toEqual(['8', '3', '2', '4', '1']);
     expect(waiting).toMatchObject([{ item: '6', reason: 'Left to its epic, cart' }]);
+  });
+
+  test('an item whose dependency closes during a round waits for the next, which has a newer base', async () => {
+    const { api, engine } = await openApi(await newProject());
+    await api.items.add({ title: 'First' });
+    for (let n = 0; n < 25; n += 1) await api.items.add({ title: 'Work', ready: true });
+    const { id } = await api.items.add({ title: 'Last', body: 'Depends on #1', ready: true });
+    const context = await engine.connect();
+    const hasLast = (queue) => queue.some(({ item, eligible }) => item.id === id && eligible);
+    const round = placeQueue(context);
+    round.next();
+    await api.items.close({ id: '1', reason: 'completed' });
+    expect([hasLast(round), hasLast(placeQueue(context))]).toEqual([false, true]);
   });
 
   test('a dragged item keeps its place and takes its neighbours’ priority', async () => {
