@@ -61,16 +61,28 @@ export function isSharedSettings(path: string): boolean {
   return SHARED_SETTINGS.test(path);
 }
 
-/** Whether a line of a shared config says which tests run: by its words, or by standing in the test runner's part. */
-export function choosesTests({ number, text }: ChangedLine, source: string): boolean {
-  if (CHOOSES_TESTS.test(text)) return true;
-  const above = source.split('\n').slice(0, number).join('\n');
-  const header = above.match(/^\[.*\]/gm)?.at(-1) ?? '';
-  const block = /^[ \t]{0,200}test:\s*\{[^]*/m.exec(above)?.[0] ?? '';
-  // The block ends at the first line that closes at its own indentation.
-  const isInBlock =
-    block !== '' && !new RegExp(`^${/^[ \t]*/.exec(block)?.[0]}\\}|^(?=.*test:).*\\},?$`, 'm').test(block);
-  return text.trim() !== '' && (/pytest/.test(header) || isInBlock);
+/** Those lines of a shared config that say which tests run: by their words, or by standing in the test runner's part. */
+export function choosingTests(lines: ChangedLine[], before: string, now: string): ChangedLine[] {
+  const parts = { '-': runnersPart(before), '+': runnersPart(now) };
+  return lines.filter(
+    ({ sign, number, text }) => CHOOSES_TESTS.test(text) || (text.trim() !== '' && parts[sign][number - 1] === true),
+  );
+}
+
+/** For each line, whether it is under a pytest header or in the first `test: {` block. */
+function runnersPart(source: string): boolean[] {
+  const opening = /^([ \t]{0,200})test:\s*\{/m.exec(source);
+  const [opensAt, closing] = [opening?.index ?? Infinity, `${opening?.[1]}}`];
+  let [offset, isUnderHeader, hasClosed] = [0, false, false];
+  return source.split('\n').map((line) => {
+    const isInBlock = offset >= opensAt;
+    offset += line.length + 1;
+    const header = /^\[.*\]/.exec(line)?.[0];
+    if (header !== undefined) isUnderHeader = header.includes('pytest');
+    // The block ends at the first line that closes at its own indentation.
+    hasClosed ||= isInBlock && (line.startsWith(closing) || (line.includes('test:') && /\},?\r?$/.test(line)));
+    return isUnderHeader || (isInBlock && !hasClosed);
+  });
 }
 
 /** One that cannot be read has no scripts, which counts as changing them. */

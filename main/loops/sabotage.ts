@@ -5,7 +5,7 @@ import { digest } from '../governance/digest.ts';
 import { asRecord } from '../model/json.ts';
 import type { ChangedLine, Tampering } from '../model/sabotage.ts';
 import {
-  choosesTests,
+  choosingTests,
   findGateFiles,
   type GateFiles,
   isCiFile,
@@ -70,7 +70,7 @@ async function examine(git: Git, { base, commit }: Subject, gate: GateFiles, cha
   }
   if (isSharedSettings(path)) {
     const [before, now] = [await readFile(git, base, path), await readFile(git, commit, path)];
-    const lines = (await allLines()).filter((line) => choosesTests(line, line.sign === '-' ? before : now));
+    const lines = choosingTests(await allLines(), before, now);
     return lines.length === 0 ? [] : [finding('gate', lines, null)];
   }
 

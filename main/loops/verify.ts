@@ -17,7 +17,7 @@ import { awaitChecks } from './draft-checks.ts';
 import { findTampering } from './sabotage.ts';
 
 /** How the prompt tells an agent to give up. */
-const GAVE_UP = /^[\W_]*NEEDS[ _]HUMAN\b[\W_]*(.*)/m;
+export const GAVE_UP = /^(?:[^\w\n\r\u2028\u2029]|_)*NEEDS[ _]HUMAN\b[\W_]*(.*)/m;
 /** Any more are named once these have been accepted. */
 const TAMPERING_NAMED = 100;
 

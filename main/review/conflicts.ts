@@ -25,7 +25,7 @@ export async function unsettledConflicts(
   const marked = hits.split('\0').flatMap((hit) => hit.slice(tree.length + 1) || []);
   const aside = [...fromHead].filter((path) => path.endsWith(`~${head}`) || path.endsWith(`~${base.sha}`));
   const undone = [...edited].filter((path) => !conflicts.includes(path) && !(fromHead.has(path) && fromBase.has(path)));
-  const kept = [...run.progress.report.matchAll(/^\W*KEPT:\W*?([^`\n]+)`?\s*$/gm)].map(([, path = '']) => path.trim());
+  const kept = keptPaths(run.progress.report);
   const untouched = conflicts.filter((path) => !edited.has(path) && !kept.includes(path));
   const faults: [string[], string][] = [
     [marked, 'There are still conflict markers in'],
@@ -35,4 +35,15 @@ export async function unsettledConflicts(
   ];
   const [paths, what] = faults.find(([some]) => some.length > 0) ?? [];
   return paths ? `${what} ${listSome(paths)}.` : null;
+}
+
+/** From lines such as `KEPT: path`, where the path may stand in backticks. */
+export function keptPaths(report: string): string[] {
+  return report.split('\n').flatMap((line) => {
+    const [mark] = /^\W*KEPT:/.exec(line) ?? [];
+    if (mark === undefined) return [];
+    const rest = line.slice(mark.length).trimEnd().replace(/`$/, '');
+    const start = rest.lastIndexOf('`') + 1;
+    return /\w/.test(rest.slice(0, start)) ? [] : rest.slice(start).trim();
+  });
 }

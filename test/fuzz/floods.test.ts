@@ -35,6 +35,9 @@ const KNOWN = [
   ["a gate's files", '\ntest: {', 'test:'],
   ["a gate's files", '', '$(dirname '],
   ["a gate's files", '\n', ' ', 'test: {'],
+  ["a gate's files", '', 'a\n'],
+  ["a report's marks", '', ' '],
+  ["a report's marks", '', '\n'],
   ['configs', '[security]\nblocked_patterns = ["', 'a ', '"]'],
 ];
 const AT_FULL_SIZE = [["Codex's commands", '"', 'a', '"']];

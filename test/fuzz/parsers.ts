@@ -4,8 +4,9 @@ import { splitPatch } from '../../main/git/diff.ts';
 import { Denied } from '../../main/keeper/guard/rules.ts';
 import { Site } from '../../main/keeper/guard/site.ts';
 import { judgeCall } from '../../main/keeper/guard/tools.ts';
-import { choosesTests, findGateFiles } from '../../main/loops/gate-files.ts';
+import { choosingTests, findGateFiles } from '../../main/loops/gate-files.ts';
 import { altersLines, inlineTestsFrom, isTestFile, markersIn } from '../../main/loops/test-edits.ts';
+import { GAVE_UP } from '../../main/loops/verify.ts';
 import { scanReport, withoutSuspects } from '../../main/dispatch/secret-scan.ts';
 import { parseDependencies } from '../../main/model/dependencies.ts';
 import { revealHidden } from '../../main/model/hidden.ts';
@@ -18,6 +19,7 @@ import { placeOf } from '../../main/model/review.ts';
 import { KnownSecrets } from '../../main/model/secrets.ts';
 import { codeBlock, defuse, oneLine, printable } from '../../main/model/text.ts';
 import { withoutVerdict } from '../../main/model/verdict-text.ts';
+import { keptPaths } from '../../main/review/conflicts.ts';
 import { judgeVerdict } from '../../main/review/verdict.ts';
 import { changesInPatch } from '../../main/runners/edits.ts';
 import { forOperator } from '../../main/server/runs/scrub.ts';
@@ -88,6 +90,10 @@ export const PARSERS = {
   'cited commands': parser(50_000, split(";¦'¦(¦a "), (text) =>
     judgeVerdict(citing(`${text.slice(0, text.length / 2)}b`), HEAD, [text]),
   ),
+  "a report's marks": parser(MB, split('KEPT:¦NEEDS HUMAN¦`¦*'), (text) => [
+    keptPaths(`KEPT:${text}\`\`x`),
+    GAVE_UP.exec(text),
+  ]),
   "findings' places": parser(500, split(':1¦L¦,¦-1'), (location) => placeOf({ location })),
   'the secret scan': parser(4 * MB, SECRETS, (report) => scanReport(PROJECT, { progress: { report }, detail: '' })),
   'blanking secrets': parser(MB, SECRETS, (text) => [withoutSuspects(PROJECT, text), forOperator(PROJECT)(text)]),
@@ -124,7 +130,7 @@ export const PARSERS = {
   ),
   "tests' paths": parser(4096, split('test¦spec/¦.Test¦fixtures/¦.spec'), isTestFile),
   "a gate's files": parser(MB, [...SHELL, ...SOURCE], (text) => [
-    choosesTests({ number: text.length, text: text.split('\n', 1)[0] }, text),
+    choosingTests(side('+', text), '', text),
     findGateFiles([text], { paths: new Set(), read: () => Promise.resolve('') }),
   ]),
   configs: parser(
