@@ -203,7 +203,8 @@ async function endCheck(context: Context, check: StoredCheck, ending: CheckEndin
   if (ending === 'void' || (!hasPassed && (wasStopped || ending.kind === 'interrupted')))
     return store.checks.remove(check);
   const { run } = check;
-  if (run !== undefined && MISHAPS.includes(ending.kind)) {
+  const wasMishap = MISHAPS.includes(ending.kind);
+  if (run !== undefined && wasMishap) {
     return store.transaction(() => {
       store.checks.remove(check);
       failRun(context, run, 'gate_unusable', `The gate could not be run to its end. ${ending.detail}`);
@@ -213,9 +214,10 @@ async function endCheck(context: Context, check: StoredCheck, ending: CheckEndin
   const pull = store.pulls.open(context.tracker.key).find(({ headSha }) => headSha === check.headSha);
   store.transaction(() => {
     const output = hasPassed ? '' : ending.detail;
+    const wasCutShort = !hasPassed && ending.kind !== 'check_failed';
     // A gate that ran `commands.ci` stands as the pull request's check too.
     if (check.run === undefined || check.command === context.config.commands.ci)
-      store.checks.put({ ...check, state, output, wasCutShort: !hasPassed && ending.kind !== 'check_failed' });
+      store.checks.put({ ...check, state, output, wasCutShort, wasMishap });
     else store.checks.remove(check);
     const elapsedMs = new RunFolder(check.folder).state()?.progress.elapsedMs ?? 0;
     if (check.run !== undefined)

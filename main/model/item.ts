@@ -75,6 +75,8 @@ export interface Check {
   output: string;
   /** It failed in setup, or for want of memory or processes, which says nothing of the command. */
   wasCutShort?: boolean;
+  /** Its keeper died or it got no checkout, which says nothing of the commit either. */
+  wasMishap?: boolean;
 }
 
 export const MAX_BODY_BYTES = 1024 * 1024;

@@ -55,7 +55,8 @@ export async function proposeFollowUp(context: Context, facts: GateFacts, harnes
     return;
   }
 
-  const failed = ci ? failedChecks(facts) : [];
+  const wasMishap = typeof facts.ownCheck !== 'string' && facts.ownCheck?.wasMishap;
+  const failed = ci && !wasMishap ? failedChecks(facts) : [];
   const fix = failed.length > 0 && mayTry('ci_fix', causeOfChecks(failed)) ? await checksBrief(context, facts) : null;
   if (fix) return propose(fix);
 

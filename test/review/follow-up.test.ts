@@ -76,6 +76,13 @@ test('a pull request that waits for its reviewer uses no slot, and no quota', as
   expect([await afterPolls(), (await api.fleet.overview()).slots.used]).toEqual([spent, 0]);
 });
 
+test('no agent is paid to mend a check whose keeper died', async () => {
+  const { project, drain, purposes } = await opened({ follow_up: { ci: true }, commands: { ci: 'kill -KILL $PPID' } });
+  await drain();
+  expect(await purposes()).toEqual(['issue']);
+  expect((await project.cli('pr', 'show', '1')).stdout).toContain('commands.ci failed');
+});
+
 test('a check that stays red is tried max_rounds times, and a fix that changes nothing once for its head', async () => {
   const { project, drain, purposes } = await opened({
     follow_up: { ci: true },
