@@ -2,6 +2,7 @@ import os from 'node:os';
 import { z } from 'zod';
 import { TrackerError } from '../model/problem.ts';
 import { SECOND } from '../model/time.ts';
+import { Cache } from './github/cache.ts';
 
 /** How long a forge's reads may take to show a write. */
 const LAG_MS = 15 * SECOND;
@@ -26,7 +27,7 @@ export function isRecent(at: number): boolean {
 export class Doubts {
   readonly #notes: Notes;
 
-  constructor(notes = notesInMemory()) {
+  constructor(notes: Notes) {
     this.#notes = notes;
   }
 
@@ -56,21 +57,19 @@ export class Doubts {
   }
 }
 
+/** For a tracker with no cache of its own. With no folder they last as long as the process. */
+export function doubtsIn(dir: string | undefined, tracker: string): Doubts {
+  const cache = new Cache(dir, tracker);
+  return new Doubts({
+    recall: async (subject, schema) => cache.note(tracker, subject, schema),
+    remember: async (subject, value) => cache.keepNote(tracker, subject, value),
+  });
+}
+
 export function isPassing(error: unknown): boolean {
   return error instanceof TrackerError && error.fault === 'unavailable';
 }
 
 function subjectOf(id: string, marker: string): string {
   return `comment on ${id} ${marker}`;
-}
-
-function notesInMemory(): Notes {
-  const notes = new Map<string, unknown>();
-  return {
-    recall: async (subject, schema) => schema.safeParse(notes.get(subject)).data ?? null,
-    async remember(subject, value) {
-      for (const [other, at] of notes) if (typeof at !== 'number' || !isRecent(at)) notes.delete(other);
-      notes.set(subject, value);
-    },
-  };
 }

@@ -1,7 +1,7 @@
 import { sameName } from '../model/gate-rules.ts';
 import type { Post, Subject } from '../model/post.ts';
 import { normaliseText } from '../model/text.ts';
-import { Doubts, isPassing } from './doubts.ts';
+import { type Doubts, isPassing } from './doubts.ts';
 import { Lane } from './github/lane.ts';
 import type { Talk } from './tracker.ts';
 
@@ -25,7 +25,7 @@ export class Voice implements Pick<Talk, 'say'> {
   readonly #lane = new Lane();
   readonly #doubts: Doubts;
 
-  constructor(comments: Comments, doubts = new Doubts()) {
+  constructor(comments: Comments, doubts: Doubts) {
     this.#doubts = doubts;
     this.#comments = comments;
   }

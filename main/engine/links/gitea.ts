@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Git } from '../../git/git.ts';
 import type { Remote } from '../../git/remote.ts';
 import { requireTrust } from '../../governance/trust.ts';
@@ -24,7 +25,17 @@ export async function linkGitea({ store, env, secrets, git, clock, config, remot
     requireTrust(store, `your Gitea token is not sent to ${origin}`);
   }
   const { openGitea } = await import('../../trackers/gitea/index.ts');
-  return openGitea({ repo, apiUrl, git, remote: remote.name, clock, env, onToken: (token) => secrets.add(token) });
+  const notesDir = join(store.dir, 'tracker-notes');
+  return openGitea({
+    repo,
+    apiUrl,
+    git,
+    remote: remote.name,
+    clock,
+    env,
+    notesDir,
+    onToken: (token) => secrets.add(token),
+  });
 }
 
 /** The remote's address less its login and its repository. Gitea may be served under a path. */

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { requireTrust } from '../../governance/trust.ts';
 import { Refusal } from '../../model/problem.ts';
 import { openLocal } from '../../trackers/local/index.ts';
@@ -28,5 +29,6 @@ export async function linkLinear(site: Site): Promise<Backend> {
   if (!link) throw new Refusal(`tracker.forge is "${forge}"; expected "local", "github", "gitea".`, 'Correct it.');
   const home = await link(site);
   const { openLinear } = await import('../../trackers/linear/index.ts');
-  return openLinear({ apiUrl, apiKey, team, home, names: () => configSource.get().labels });
+  const notesDir = join(store.dir, 'tracker-notes');
+  return openLinear({ apiUrl, apiKey, team, home, notesDir, names: () => configSource.get().labels });
 }

@@ -2,6 +2,7 @@ import type { CommitStatus, Remark } from '../../model/feedback.ts';
 import type { LabelChange, Pull } from '../../model/item.ts';
 import type { Account, Inspection, ReportedCheck } from '../../model/merging.ts';
 import { TrackerError } from '../../model/problem.ts';
+import type { Doubts } from '../doubts.ts';
 import { hasStatus } from '../github/faults.ts';
 import { Lane } from '../github/lane.ts';
 import { headMoved, requirePinned } from '../pinned.ts';
@@ -31,9 +32,11 @@ export class GiteaForge implements Forge {
   /** Keeps the look for a branch's pull request and its creation together. */
   readonly #opening = new Lane();
   /** The same for a comment. */
+  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
 
-  constructor(repository: Repository, labels: Labels, mergeability: Mergeability, remote: string) {
+  constructor(repository: Repository, labels: Labels, mergeability: Mergeability, remote: string, doubts: Doubts) {
+    this.#doubts = doubts;
     this.#repository = repository;
     this.#labels = labels;
     this.#mergeability = mergeability;
@@ -134,7 +137,7 @@ export class GiteaForge implements Forge {
       const path = `/issues/${(await this.#require(id)).data.number}/comments`;
       const comments = await this.#repository.get(path, listOf(commentPayload));
       if (comments.some((comment) => comment.body.includes(marker))) return;
-      await this.#repository.send('POST', path, commentPayload, { body });
+      await this.#doubts.post(id, marker, () => this.#repository.send('POST', path, commentPayload, { body }));
     });
   }
 

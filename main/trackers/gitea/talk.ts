@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Account } from '../../model/merging.ts';
 import type { Post, Subject } from '../../model/post.ts';
 import { type Instant, SECOND } from '../../model/time.ts';
+import type { Doubts } from '../doubts.ts';
 import { isNumber } from '../github/issues.ts';
 import { nextSince, subjectAt, subjectOf, toPost, withDescription } from '../posts.ts';
 import type { Talk } from '../tracker.ts';
@@ -33,9 +34,9 @@ export class GiteaTalk implements Talk {
   /** Of the last poll's pull requests, by number and time of change. Gitea has no conditional requests. */
   #settled = new Map<string, Post[]>();
 
-  constructor(repository: Repository) {
+  constructor(repository: Repository, doubts: Doubts) {
     this.#repository = repository;
-    this.#voice = new Voice(commentsOf(repository));
+    this.#voice = new Voice(commentsOf(repository), doubts);
   }
 
   async postsSince(since: Instant): Promise<{ posts: Post[]; next: Instant }> {

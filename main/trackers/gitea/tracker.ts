@@ -3,6 +3,7 @@ import type { CloseReason, Comment, Item, LabelChange, NewItem } from '../../mod
 import { hasLabel, type LabelNames } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
 import { DAY } from '../../model/time.ts';
+import type { Doubts } from '../doubts.ts';
 import { hasStatus } from '../github/faults.ts';
 import { Lane } from '../github/lane.ts';
 import { judgeHistory } from '../marking.ts';
@@ -29,9 +30,11 @@ export class GiteaTracker implements Tracker {
   readonly #labels: Labels;
   readonly #blockers: Blockers;
   /** Keeps the look for a marker and the post together. */
+  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
 
-  constructor(repository: Repository, labels: Labels, key: string) {
+  constructor(repository: Repository, labels: Labels, key: string, doubts: Doubts) {
+    this.#doubts = doubts;
     this.#repository = repository;
     this.#labels = labels;
     this.#blockers = new Blockers(repository);
@@ -125,7 +128,9 @@ export class GiteaTracker implements Tracker {
   commentOnce(id: string, body: string, marker: string): Promise<void> {
     return this.#commenting.run(async () => {
       if ((await this.comments(id)).some((comment) => comment.body.includes(marker))) return;
-      await this.#repository.send('POST', `/issues/${id}/comments`, commentPayload, { body });
+      await this.#doubts.post(id, marker, () =>
+        this.#repository.send('POST', `/issues/${id}/comments`, commentPayload, { body }),
+      );
     });
   }
 

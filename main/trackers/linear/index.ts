@@ -1,4 +1,5 @@
 import type { LabelNames } from '../../model/labels.ts';
+import { doubtsIn } from '../doubts.ts';
 import type { Backend } from '../tracker.ts';
 import { Client } from './client.ts';
 import { LinearTracker } from './tracker.ts';
@@ -13,12 +14,14 @@ export interface LinearOptions {
   /** Where pull requests go. */
   home: Backend;
   names: () => LabelNames;
+  /** A folder for notes on comments that were just sent. */
+  notesDir?: string;
 }
 
 /** Sends nothing until the first call. */
-export function openLinear({ apiUrl, apiKey, team, home, names }: LinearOptions): Backend {
+export function openLinear({ apiUrl, apiKey, team, home, names, notesDir }: LinearOptions): Backend {
   const workspace = new Workspace(new Client(apiUrl, apiKey), team);
   // An item's id names its team, but pull requests are stored under this key too, and each forge numbers its own.
   const key = `linear+${home.tracker.key}`;
-  return { tracker: new LinearTracker(key, workspace, home.forge, names), forge: home.forge };
+  return { tracker: new LinearTracker(key, workspace, home.forge, names, doubtsIn(notesDir, key)), forge: home.forge };
 }

@@ -2,6 +2,7 @@ import type { SinceReady } from '../../model/holds.ts';
 import type { CloseReason, Comment, Item, LabelChange, NewItem } from '../../model/item.ts';
 import type { LabelNames } from '../../model/labels.ts';
 import { TrackerError } from '../../model/problem.ts';
+import type { Doubts } from '../doubts.ts';
 import { Lane } from '../github/lane.ts';
 import { judgeHistory } from '../marking.ts';
 import type { Alongside, Claims, EpicQuery, Forge, LabelDefinition, Members, Tracker } from '../tracker.ts';
@@ -29,9 +30,11 @@ export class LinearTracker implements Tracker {
   readonly #open: OpenIssues;
   readonly #members: EpicMembers;
   /** Keeps the look for a marker and the post together. */
+  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
 
-  constructor(key: string, workspace: Workspace, forge: Forge, names: () => LabelNames) {
+  constructor(key: string, workspace: Workspace, forge: Forge, names: () => LabelNames, doubts: Doubts) {
+    this.#doubts = doubts;
     this.key = key;
     this.#workspace = workspace;
     this.#forge = forge;
@@ -131,7 +134,9 @@ export class LinearTracker implements Tracker {
       const issue = await this.#issues.require(id);
       if ((await this.#commentsOn(issue)).some((comment) => comment.body.includes(marker))) return;
       const input = { issueId: issue.id, body: body.replace(MARKER, '`$&`') };
-      await this.#workspace.client.change('$input: CommentCreateInput!', 'commentCreate(input: $input)', { input });
+      await this.#doubts.post(id, marker, () =>
+        this.#workspace.client.change('$input: CommentCreateInput!', 'commentCreate(input: $input)', { input }),
+      );
     });
   }
 

@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { configureGitea, lacksGitea, newGiteaRepository } from '../../support/gitea.ts';
-import { failureOf, newItem } from '../backends.ts';
+import { failureOf, newItem, outwaitLag } from '../backends.ts';
 import { startGitea, watchRequests } from './backend.ts';
 
 // Lower than the page that Signalbox asks for.
@@ -195,6 +196,18 @@ describe.skipIf(lacksGitea)('faults', () => {
     expect([(await own('GET', '/labels')).length, (await tracker.comments(id)).length]).toEqual([2, 1]);
     loseReply(/^POST \/issues/);
     expect((await failureOf(tracker.create(newItem()))).fix).toContain('it may exist');
+  });
+
+  test('a comment that may still be on its way is not sent again, even by the next process', async () => {
+    const { project, gitea, open } = await startGitea();
+    const id = await gitea.addIssue();
+    const post = () => open({ notesDir: join(project.dir, 'notes') }).tracker.commentOnce(id, 'Hello', 'Hello');
+    const { once, during } = watchRequests();
+    once(/^POST .*comments/, () => Promise.reject(new Error('socket hang up')));
+    await failureOf(post());
+    expect(await failureOf(post())).toMatchObject(fault('unavailable', /not known yet/));
+    outwaitLag();
+    expect((await during(post)).filter((line) => line.startsWith('POST'))).toHaveLength(1);
   });
 
   test("a proxy's answer, or none, is an outage", async () => {
