@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readTextFile } from '../config/text-file.ts';
 import { formatUtc } from '../model/audit-words.ts';
@@ -65,10 +65,21 @@ export function appendLines(path: string, lines: string[]): void {
     const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
     const end = text.includes('\r\n') ? '\r\n' : '\n';
     const added = [...(text === '' || text.endsWith('\n') ? [] : ['']), ...lines];
-    appendFileSync(path, added.map((line) => line + end).join(''), { flush: true });
+    appendWhole(path, added.map((line) => line + end).join(''));
   } catch (cause) {
     throw new Refusal(`Cannot write ${path}: ${problemOf(cause).message}`, 'Check its path and permissions.', {
       cause,
     });
+  }
+}
+
+/** Half a line, as a full disk leaves, would have the file refused. */
+function appendWhole(path: string, text: string): void {
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  try {
+    appendFileSync(path, text, { flush: true });
+  } catch (error) {
+    if (existsSync(path)) truncateSync(path, size);
+    throw error;
   }
 }

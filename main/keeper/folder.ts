@@ -127,7 +127,7 @@ export class RunFolder {
     try {
       return JSON.parse(this.text(name) || 'null');
     } catch (error) {
-      // Only a power cut leaves one of these files garbled. The run then ends as one whose keeper died.
+      // A power cut may leave a file garbled, and the run then ends as one whose keeper died. `overwriteState` may for a moment.
       if (error instanceof SyntaxError) return null;
       throw error;
     }

@@ -1,4 +1,16 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { clip } from '../../model/text.ts';
 import { excerpt, OUTPUT_LIMIT } from './output.ts';
@@ -27,9 +39,18 @@ export function listFolder(path: string): string {
 
 export function writeFile(path: string, content: string): string {
   const real = confine(path);
-  if (statSync(real, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a file.`);
+  const old = statSync(real, { throwIfNoEntry: false });
+  if (old?.isFile() === false) throw new Error(`${path} is not a file.`);
   mkdirSync(dirname(real), { recursive: true });
-  writeFileSync(real, content);
+  // Put in place whole, or a full disk would take what the file held.
+  const draft = join(dirname(real), `.${randomUUID()}.tmp`);
+  try {
+    writeFileSync(draft, content);
+    if (old) chmodSync(draft, old.mode);
+    renameSync(draft, real);
+  } finally {
+    rmSync(draft, { force: true });
+  }
   return `Wrote ${path}.`;
 }
 
