@@ -11,8 +11,8 @@ export interface Pattern {
 }
 
 const AS_EXPRESSION = 'regex:';
-/** Compiling takes seconds at four times as many, before each tool call, and then fails. */
-const LONGEST_PLAIN = 1000;
+/** Compiling takes up to a second at this length, before each tool call, and fails at twice it. */
+const LONGEST_PLAIN = 4000;
 /** Plain text like this was meant as a regular expression, and would never match. */
 const LOOKS_LIKE_EXPRESSION =
   /^\^|\$$|\\[\w.|]|[\w ]\.[*+]|\S\|\S.*\)|\][*+?]|\(\?|\[\w-\w|\[\^|^\/.*\s.*\/[a-z]?$|\w\|\w/;
@@ -79,7 +79,7 @@ export function compileLiteral(text: string, kind: 'prefix' | 'exact'): Pattern 
 function refuseLong(key: string, text: string): void {
   if (text.length <= LONGEST_PLAIN) return;
   const start = JSON.stringify(`${text.slice(0, 40)}…`);
-  throw new Refusal(`${key} has ${start}, which is over the limit of 1,000 characters.`, 'Shorten it.');
+  throw new Refusal(`${key} has ${start}, which is over the limit of 4,000 characters.`, 'Shorten it.');
 }
 
 function wordsOf(plain: string): string[] {

@@ -31,6 +31,17 @@ test("the log keeps 64 fields of a call's input, 64 levels deep", () => {
   expect(logged(deep(2000))).toEqual({ a: '[nested too deeply to show]' });
 });
 
+test("the log keeps 110,000 characters of a call's input, and 500 of each field after that", () => {
+  const kept = (...lengths) => {
+    const input = Object.fromEntries(lengths.map((length, at) => [`k${at}`, 'a'.repeat(length)]));
+    return Object.values(logOf('command', { type: 'tool_call', input })[0].input).map(
+      (text) => /a*/.exec(text)[0].length,
+    );
+  };
+  expect(kept(50_000, 50_000, 10_000)).toEqual([50_000, 50_000, 10_000]);
+  expect(kept(MB, MB, MB, MB)).toEqual([50_000, 50_000, 10_000, 500]);
+});
+
 test('the log shows 1,000 files of one patch', () => {
   const shown = (length) =>
     logOf('codex', {
@@ -80,4 +91,13 @@ test('the guard follows a command up to its limits, and denies one beyond them',
     expect(rules(start)).toEqual([null, 'push']);
   for (const start of ['nohup '.repeat(30), 'a=;'.repeat(50_000), written(50 * MB), `a=a;${'a=$a$a;'.repeat(99)}`])
     expect(judge('Bash', { command: `${start}ls` })).toBe('unreadable');
+});
+
+test("the guard follows a loop's rounds for 2,000 commands, and a word's braces for 256 words", () => {
+  const { project, judge } = newSite();
+  onTestFinished(() => project.dispose());
+  const loop = (rounds) => `for a in ${'status '.repeat(rounds - 1)}push; do git $a; done`;
+  const braces = (pairs) => `touch ${'{a,b}'.repeat(pairs - 1)}{a,/../../out}`;
+  const rules = [loop(1990), loop(100_000), braces(8), braces(500)].map((command) => judge('Bash', { command }));
+  expect(rules).toEqual(['push', null, 'outside', null]);
 });

@@ -39,11 +39,11 @@ test('guidance may have 10,000 characters', () => {
     expect(() => requireGuidance('é'.repeat(length), 'It')).toThrow('over the limit of 10000 characters');
 });
 
-test.for(['patterns', 'prefix_patterns', 'exact_patterns'])('one of blocked_%s may have 1,000 characters', (kind) => {
+test.for(['patterns', 'prefix_patterns', 'exact_patterns'])('one of blocked_%s may have 4,000 characters', (kind) => {
   const parse = (words) =>
     parseConfigFile('a.toml', `security.blocked_${kind} = ["${'abcd '.repeat(words - 1)}abcde"]`);
-  expect(parse(200).size).toBe(1);
-  expect(() => parse(200_000)).toThrow(/^a\.toml:1: .{0,200}over the limit of 1,000 characters/);
+  expect(parse(800).size).toBe(1);
+  expect(() => parse(200_000)).toThrow(/^a\.toml:1: .{0,200}over the limit of 4,000 characters/);
 });
 
 test("a prompt takes a tracker's body of 1 MB, and the newest 20,000 characters of comments", () => {
@@ -66,6 +66,14 @@ test('a post is read for mentions up to 65,536 characters and 2,000 lines', () =
   expect([65_530, 65_531, 25 * MB].map((length) => after('a'.repeat(length)))).toEqual([true, false, false]);
   expect(mentions(`${'a'.repeat(65_531)}\n\n@bot`, 'box')).toBe(false);
   expect([1997, 1998, MB].map((lines) => after('\n'.repeat(lines)))).toEqual([true, false, false]);
+});
+
+test('a verdict may have 100 pieces of evidence', () => {
+  const evidence = (length) => many(length, () => ({ command: 'make', result: 'ok' }));
+  const judged = (length) =>
+    judgeVerdict(JSON.stringify({ verdict: 'READY', head_sha: 'a', evidence: evidence(length) }), 'a', ['make']);
+  expect(judged(100).evidence).toHaveLength(100);
+  expect(judged(10_000).flaw).toMatch(/malformed.*100 items.*evidence/);
 });
 
 test('a verdict may have 100 findings', () => {
