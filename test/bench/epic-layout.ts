@@ -1,6 +1,6 @@
 import { openEngine } from '../../main/engine/engine.ts';
 import { openLocal } from '../../main/trackers/local/index.ts';
-import { expect, lacksWindow, launch } from '../e2e/window.ts';
+import { expect, launch } from '../e2e/window.ts';
 import { TestProject } from '../support/project.ts';
 import { report } from './figures.ts';
 
@@ -18,7 +18,6 @@ const tangle = (index) => (index === 0 ? [] : [7919, 104_729].map((prime) => pri
 const chain = (index) => (index === 0 ? [] : [index - 1]);
 
 export async function benchEpicLayout() {
-  if (lacksWindow()) return;
   const small = await measure(10, tangle);
   const sizes: [string, Record<string, number>, Record<string, number>][] = [
     [

@@ -6,7 +6,7 @@ import { benchAudit } from './audit.ts';
 import { benchClaim } from './claim.ts';
 import { benchEpic } from './epic.ts';
 import { benchEpicLayout } from './epic-layout.ts';
-import { report, reportFlat } from './figures.ts';
+import { report, reportFlat, unjudged } from './figures.ts';
 import { benchGuard } from './guard.ts';
 import { benchHundred } from './hundred.ts';
 import { benchIdle } from './idle.ts';
@@ -49,12 +49,17 @@ const BENCHES = {
   scale: benchScale,
   fleet: benchFleet,
 };
+const IN_WINDOW = ['layout', 'launch', 'scale', 'fleet'];
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !Object.hasOwn(BENCHES, name));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(BENCHES).join(', ')}.`);
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}\n`);
-for (const name of named.length > 0 ? named : Object.keys(BENCHES)) await BENCHES[name]();
+for (const name of named.length > 0 ? named : Object.keys(BENCHES)) {
+  if (IN_WINDOW.includes(name) && lacksWindow()) unjudged.push(`${name}: it needs Electron and a display.`);
+  else await BENCHES[name]();
+}
+if (unjudged.length > 0) console.log(['', 'NOT JUDGED', ...unjudged].join('\n  '));
 
 async function benchStream() {
   const { small, large } = await measureStream(STREAM_MB);
@@ -72,7 +77,7 @@ async function benchStream() {
   reportOverNode('resident', large.keeperMb, await bareNodeMb());
   reportFlat(`Keeper after ${STREAM_MB} MB of stream`, large.keeperMb, 'after a tenth', small.keeperMb);
   reportFlat(`Engine after ${STREAM_MB} MB of stream`, large.engineMb, 'after a tenth', small.engineMb);
-  if (lacksWindow()) return;
+  if (lacksWindow()) return void unjudged.push("The window's heap: it needs Electron and a display.");
   const { smallMb, largeMb } = await measureWindowMemory();
   reportFlat("The window's heap after 50,000 events", largeMb, 'after a tenth', smallMb);
 }

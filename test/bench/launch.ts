@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
-import { appCommand, lacksWindow } from '../e2e/window.ts';
+import { appCommand } from '../e2e/window.ts';
 import { ROOT } from '../support/outside.ts';
 import { TestProject } from '../support/project.ts';
 import { report } from './figures.ts';
@@ -29,7 +29,6 @@ app.whenReady().then(() => (globalThis.window = new BrowserWindow({ width: 1440,
 
 /** From starting the app to cards on its board, and its memory then, in turn with an empty Electron window. */
 export async function benchLaunch() {
-  if (lacksWindow()) return;
   const project = await new TestProject().init();
   try {
     for (let item = 0; item < ITEMS; item += 1) await project.add(`Item ${item}`, { labels: [] });

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { report } from './figures.ts';
+import { report, unjudged } from './figures.ts';
 
 let measured;
 
@@ -20,6 +20,6 @@ export function peer() {
 
 export async function reportQuarterOfPeer(name, figure, unit, key) {
   const theirs = (await peer())?.[key];
-  if (theirs === undefined) console.log(`no peer ${name}: ${figure.toFixed(1)} ${unit}. Set BENCH_PEER to compare it.`);
+  if (theirs === undefined) unjudged.push(`${name}: ${figure.toFixed(1)} ${unit}. Set BENCH_PEER to compare it.`);
   else report(name, figure, unit, 'Paperclip', theirs, 'ratio at most 0.25', figure <= theirs / 4);
 }

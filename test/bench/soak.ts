@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { reportFlat } from './figures.ts';
-import { median, now, proportionalMb, runToEnd, withLoop } from './measure.ts';
+import { median, now, residentMb, runToEnd, withLoop } from './measure.ts';
 import { HUNDRED_FILES, useShellAgent } from './start.ts';
 
 const RUNS = 2000;
@@ -37,5 +37,5 @@ export function benchSoak() {
 async function measureRun(loop) {
   const start = now();
   await runToEnd(loop, (await loop.api.items.add({ title: 'Work', ready: true })).id);
-  return { ms: now() - start, MB: proportionalMb(loop.pid), files: readdirSync(`/proc/${loop.pid}/fd`).length };
+  return { ms: now() - start, MB: residentMb(loop.pid), files: readdirSync(`/proc/${loop.pid}/fd`).length };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { expect, lacksWindow, launch } from '../e2e/window.ts';
+import { expect, launch } from '../e2e/window.ts';
 import { report } from './figures.ts';
 import { median, now } from './measure.ts';
 import { AGENTS, countEvents, openFleet, RATE } from './window-fleet-project.ts';
@@ -13,7 +13,6 @@ const LAG_SLACK = 1.5;
 
 /** The window drives waves of busy agents. It is clicked during each wave, and after it, when no agent is left. */
 export async function benchFleet() {
-  if (lacksWindow()) return;
   const fleet = await openFleet();
   const [busy, idle, early, late, counts] = [{}, {}, {}, {}, []];
   let window;

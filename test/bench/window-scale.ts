@@ -1,5 +1,5 @@
 import { ROW_PITCH } from '../../renderer/board/layout.ts';
-import { expect, lacksWindow, launch } from '../e2e/window.ts';
+import { expect, launch } from '../e2e/window.ts';
 import { report } from './figures.ts';
 import { timeLaunch } from './launch.ts';
 import { median } from './measure.ts';
@@ -15,7 +15,6 @@ const RUN_ROW_PX = 36;
 
 /** Opens and scrolls a board, a history and a transcript, in one project that has all three and in one a tenth of its size. */
 export async function benchScale() {
-  if (lacksWindow()) return;
   const sizes = [];
   try {
     for (const items of [ITEMS / 10, ITEMS]) sizes.push({ ...(await fillProject(items)), times: new Map() });
@@ -47,6 +46,8 @@ async function visit(size) {
     await expect(window.card('1', 'Working')).toBeVisible();
     for (let round = 0; round < ROUNDS; round += 1) {
       await browseHistory(window, size);
+      await openBoardAnew(window, size);
+      await browseHistory(window, size);
       await browseBoard(window, size);
       await browseTranscript(window, size);
     }
@@ -62,6 +63,14 @@ function showsBacklog({ ids, at }) {
   const { rows, isFull } = inView(document.querySelector('[aria-label=Backlog] ul')?.parentElement, '[data-card]');
   const shown = rows.map(({ dataset }) => dataset.card);
   return isFull && String(shown) === String(at === 'top' ? ids.slice(0, shown.length) : ids.slice(-shown.length));
+}
+
+/** A page that has just been loaded, on another screen, has no copy of the board. */
+async function openBoardAnew({ page }, size) {
+  await page.reload();
+  await expect(page.locator('tbody tr').first()).toBeVisible();
+  const [link, top] = [page.getByRole('link', { name: 'Board' }), { ids: size.backlog.slice(0, 20), at: 'top' }];
+  note(size, 'Board: opening for the first time', await timeClick(page, link, showsBacklog, top));
 }
 
 async function browseBoard({ page, lane }, size) {

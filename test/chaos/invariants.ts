@@ -84,6 +84,9 @@ export const INVARIANTS = {
         const lacks = [
           ENDS[kind] !== 'merged' && `it is ${kind}`,
           !about('checked').some(({ passed }) => passed) && 'no green check',
+          kind === 'loop' &&
+            !entries.some((one) => one.what === 'gate' && one.item === item && one.passed) &&
+            'its gate never passed',
           !ready && 'no READY',
           !about('approved').some(({ at }) => at > ready?.at) && 'no approval after a READY',
           launches.some((one) => one.item === item && needs.some((on) => !one.sees.includes(on))) &&
