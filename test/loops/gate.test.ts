@@ -49,7 +49,11 @@ describe('the gate as a command', () => {
     ['that gets no checkout', {}],
   ])('one %s is no failed gate, and pays for no further iteration', async (cause, options) => {
     const project = await loopProject([answer('right')], options);
-    if (cause.includes('checkout')) project.write({ '.git/hooks/post-checkout': '#!/bin/sh\ntest ! -e answer.txt\n' });
+    if (cause.includes('checkout')) {
+      project.write({ '.git/info/attributes': 'answer.txt filter=broken\n' });
+      for (const [key, value] of Object.entries({ clean: 'cat', smudge: 'false', required: 'true' }))
+        project.git('config', `filter.broken.${key}`, value);
+    }
     const { loop, runs } = await dispatchLoop(project);
     expect([loop, runs]).toMatchObject([{ status: 'needs_human' }, [{ reason: 'gate_unusable' }]]);
   });
