@@ -1,4 +1,4 @@
-import { describe, expect, test as anyTest, vi } from 'vitest';
+import { describe, expect, onTestFinished, test as anyTest, vi } from 'vitest';
 import { BACKENDS, failureOf, newItem, newPull } from './backends.ts';
 
 const ids = (items) => items.map((item) => item.id);
@@ -139,6 +139,15 @@ describe.each(BACKENDS.filter((backend) => !backend.forgeOnly))('the $name track
     expect(await labelsOf(tracker, id)).toEqual(labels.toSorted());
     await tracker.relabel(id, { add: [], remove: labels });
     expect((await tracker.get(id)).labels).toEqual([]);
+  });
+
+  test('holds no request back, whenever the clock is set back', async () => {
+    const { tracker } = await start();
+    const { id } = await tracker.create(newItem());
+    let now = Date.now();
+    const clock = vi.spyOn(Date, 'now').mockImplementation(() => (now -= 3_600_000));
+    onTestFinished(() => clock.mockRestore());
+    expect(await tracker.get(id)).toMatchObject({ id });
   });
 
   test('posts a comment once for each marker, also when asked twice at once', async () => {

@@ -1,8 +1,8 @@
-import { retry } from '@octokit/plugin-retry';
 import { Octokit } from '@octokit/rest';
 import type { z } from 'zod';
 import { problemOf } from '../../model/problem.ts';
 import { unreachable, unreadable } from './faults.ts';
+import { sleep } from './lane.ts';
 import type { Reply } from './reply.ts';
 import type { Site } from './site.ts';
 import type { Token } from './token.ts';
@@ -21,8 +21,8 @@ export interface Call {
 export const API_VERSION = '2022-11-28';
 // GitHub itself gives up on a request after ten seconds.
 const DEADLINE_MS = 10_000;
-const READ_RETRIES = 2;
-const CLIENT_ERRORS = Array.from({ length: 100 }, (_, index) => 400 + index);
+// Not Octokit's retry plugin: it schedules by the wall clock, and holds a request for as long as that was set back.
+const READ_RETRIES_MS = [100, 400];
 
 // Octokit logs every failed request to the console, a 304 included. Failures are thrown to the caller instead.
 const ignore = (): void => {};
@@ -37,18 +37,31 @@ export class Exchange {
   constructor(site: Site, deadlineMs = DEADLINE_MS, signing?: { authStrategy: unknown; auth: object }) {
     this.#site = site;
     this.#deadlineMs = deadlineMs;
-    this.#octokit = new (Octokit.plugin(retry))({
+    this.#octokit = new Octokit({
       ...signing,
       baseUrl: site.restUrl,
       userAgent: 'signalbox',
       log: SILENT,
-      retry: { retries: READ_RETRIES, retryAfterBaseValue: 100, doNotRetry: CLIENT_ERRORS },
     });
   }
 
   /** Whatever GitHub answers. It throws only where there is no answer. */
-  async send({ method, url, body, etag, followRedirects }: Call, token: Token | null): Promise<Reply> {
+  async send(call: Call, token: Token | null): Promise<Reply> {
     const signal = AbortSignal.timeout(this.#deadlineMs);
+    // A write that failed may still have landed, so its caller looks before it writes again.
+    for (const waitMs of call.method === 'GET' ? READ_RETRIES_MS : []) {
+      const reply = await this.#sendOnce(call, token, signal).catch(() => null);
+      if (reply && reply.status < 500) return reply;
+      if (!signal.aborted) await sleep(waitMs);
+    }
+    return this.#sendOnce(call, token, signal);
+  }
+
+  async #sendOnce(
+    { method, url, body, etag, followRedirects }: Call,
+    token: Token | null,
+    signal: AbortSignal,
+  ): Promise<Reply> {
     try {
       return await this.#octokit.request({
         method,
@@ -64,9 +77,6 @@ export class Exchange {
           signal,
           log: SILENT,
           redirect: followRedirects ? 'follow' : 'manual',
-          // A write that failed may still have landed, so its caller looks before it writes again. A read gives no
-          // count here, since the plugin would then retry every status, 304 included.
-          retries: method === 'GET' ? undefined : 0,
         },
       });
     } catch (error) {
