@@ -79,7 +79,7 @@ test.for([
   expect(await capped.ask('leak', runner, opening, [JSON.stringify(message)])).toBeLessThan(LEAK_BYTES);
 });
 
-test.runIf(IS_LONG).for(Object.entries(STREAMS))(
+test.for(IS_LONG ? Object.entries(STREAMS) : [])(
   '%s: no line that is repeated fills the memory',
   ([runner, streams]) => {
     const index = fc.noBias(fc.nat());

@@ -85,7 +85,8 @@ describe.each(Object.entries(TELLINGS))('%s', (runner, tell) => {
     return check(property, 20);
   });
 
-  test.runIf(runner in FILES)('any value in the file that it keeps leaves whole totals', () => {
+  if (!(runner in FILES)) return;
+  test('any value in the file that it keeps leaves whole totals', () => {
     const index = fc.noBias(fc.nat());
     const property = fc.property(anySteps, index, fc.noBias(fc.constantFrom(...ODD_VALUES)), (steps, where, value) => {
       const [first, ...rest] = linesOf(steps, 1);

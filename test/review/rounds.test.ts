@@ -213,8 +213,9 @@ test("by default it covers an epic's nodes alone, and unhold starts the next rou
   await expect
     .poll(async () => (await api.epics.get({ name: 'shop' })).nodes)
     .toMatchObject([{ status: 'in_review', brief: 're-approve' }]);
+  await expect.poll(() => running.output.stderr).toContain('again after the verdict');
   await api.pulls.approve({ id: '2' });
-  expect(await running.done).toMatchObject({ code: 0, stderr: expect.stringContaining('again after the verdict') });
+  expect((await running.done).code).toBe(0);
 });
 
 test("the operator's template is used and named by its digest, and a review is saved and replayed", async () => {
