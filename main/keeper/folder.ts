@@ -57,6 +57,7 @@ export class RunFolder {
 
   /** Only one caller ever gets true. The claim appears whole or not at all. */
   tryClaim(keeper: ProcessId | null): boolean {
+    if (existsSync(this.path('claim.json'))) return false;
     this.create();
     const draft = this.#draft('claim.json', { keeper } satisfies Claim);
     try {
