@@ -31,7 +31,7 @@ export function placeItems(
   );
   const claims = new Map(store.claims.theirs(tracker.key).map((claim) => [claim.item, claim]));
 
-  const placed = items.map((item): Placed => {
+  const place = (item: KnownItem): Placed => {
     const openPull = pulls.get(item.id) ?? null;
     const pending = writes.get(item.id) ?? [];
     // A hold that has been decided is not asked again while its label is on its way off.
@@ -51,7 +51,8 @@ export function placeItems(
       note: store.queueNotes.get(tracker.key, item.id),
     };
     return { ...facts, ...standingOf(facts, config.labels) };
-  });
+  };
+  const placed = store.snapshot(() => items.map(place));
   return inQueueOrder(placed, config.labels);
 }
 
@@ -64,7 +65,7 @@ export function placeOpenItems(context: Context, known: KnownItem[]): Placed[] {
   );
 }
 
-/** The Queued lane, in order. It is placed a few items at a time, since a start seldom needs more than the first. */
+/** The Queued lane, in order. It is placed in growing batches, since a start seldom needs more than the first. */
 export function* placeQueue(context: Context): Generator<Placed> {
   const { store, tracker, config } = context;
   const notes = store.queueNotes.all(tracker.key);
@@ -73,10 +74,10 @@ export function* placeQueue(context: Context): Generator<Placed> {
   const items = new Map([...ready, ...asked].map((item) => [item.id, { item, note: notes.get(item.id) ?? {} }]));
   const ids = inQueueOrder([...items.values()], config.labels).map(({ item }) => item.id);
   const mark = store.items.readMark();
-  for (let start = 0; start < ids.length; start += FEW) {
+  for (let [start, end] = [0, FEW]; start < ids.length; [start, end] = [end, end * 4]) {
     // The caller's base may be older than a dependency that has closed meanwhile. That change wakes the next tick.
     const changed = new Set(store.items.putSince(tracker.key, mark).map(({ id }) => id));
-    const placed = placeQueued(context, ids.slice(start, start + FEW));
+    const placed = placeQueued(context, ids.slice(start, end));
     yield* placed.filter(({ item }) => !item.dependsOn.some((id) => changed.has(id)));
   }
 }

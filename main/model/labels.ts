@@ -40,7 +40,8 @@ export function sameEpic(a: string, b: string): boolean {
 }
 
 export function hasLabel(labels: string[], name: string): boolean {
-  return labels.some((label) => sameLabel(label, name));
+  const wanted = fold(name);
+  return labels.some((label) => fold(label) === wanted);
 }
 
 export function inStage(labels: string[], stage: Stage, names: LabelNames): boolean {

@@ -88,6 +88,11 @@ export class Connection {
     return result;
   }
 
+  /** For many reads, which then see one state and take one lock. `work` must not write. */
+  snapshot<Result>(work: () => Result): Result {
+    return this.#db.inTransaction ? work() : translating(this.#db.name, () => this.#db.transaction(work).deferred());
+  }
+
   /** Runs `task` once, if the transaction under way commits. */
   afterCommit(task: () => void): void {
     this.#afterCommit.add(task);
@@ -148,7 +153,8 @@ export class Connection {
   }
 
   #prepare(sql: string): Statement<Value[]> {
-    const statement = this.#statements.get(sql) ?? this.#db.prepare<Value[]>(sql);
+    // The plus hides a value from the planner, which would otherwise compile many a statement again at each call.
+    const statement = this.#statements.get(sql) ?? this.#db.prepare<Value[]>(sql.replaceAll('?', '+?'));
     this.#statements.set(sql, statement);
     return statement;
   }

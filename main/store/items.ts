@@ -34,7 +34,8 @@ export class ItemsTable extends Table {
   }
 
   putSince(tracker: string, mark: number): KnownItem[] {
-    return this.db.documents<KnownItem>('SELECT data FROM items WHERE read_order > ? AND tracker = ?', mark, tracker);
+    const sql = 'SELECT data FROM items INDEXED BY items_by_read WHERE read_order > ? AND tracker = ?';
+    return this.db.documents<KnownItem>(sql, mark, tracker);
   }
 
   put(tracker: string, item: KnownItem): void {

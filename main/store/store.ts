@@ -19,7 +19,7 @@ import { SpendTable } from './spend.ts';
 import { TouchesTable } from './touches.ts';
 import { UpkeepTable } from './upkeep.ts';
 
-export interface Store extends Pick<Connection, 'transaction' | 'announce' | 'notify' | 'onChange' | 'close'> {
+export interface Store extends Pick<Connection, 'transaction' | 'snapshot' | 'announce' | 'notify' | 'onChange' | 'close'> {
   dir: string;
   settings: SettingsTable;
   runs: RunsTable;
@@ -65,6 +65,7 @@ export function openStore(dir: string): Store {
     touches: new TouchesTable(db),
     upkeep: new UpkeepTable(db),
     transaction: (work) => db.transaction(work),
+    snapshot: (work) => db.snapshot(work),
     announce: () => db.announce(),
     notify: () => db.notify(),
     onChange: (listener) => db.onChange(listener),

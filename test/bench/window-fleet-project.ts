@@ -17,6 +17,7 @@ export async function openFleet() {
   project.configure({
     agent: {
       max_steps: 10_000,
+      on_no_changes: 'ask',
       command: { argv: ['perl', join(import.meta.dirname, 'window-fleet-agent.pl'), project.dir, `${RATE}`] },
     },
     parallel: { max_workers: AGENTS },

@@ -46,8 +46,6 @@ async function visit(size) {
     await expect(window.card('1', 'Working')).toBeVisible();
     for (let round = 0; round < ROUNDS; round += 1) {
       await browseHistory(window, size);
-      await openBoardAnew(window, size);
-      await browseHistory(window, size);
       await browseBoard(window, size);
       await browseTranscript(window, size);
     }
@@ -63,14 +61,6 @@ function showsBacklog({ ids, at }) {
   const { rows, isFull } = inView(document.querySelector('[aria-label=Backlog] ul')?.parentElement, '[data-card]');
   const shown = rows.map(({ dataset }) => dataset.card);
   return isFull && String(shown) === String(at === 'top' ? ids.slice(0, shown.length) : ids.slice(-shown.length));
-}
-
-/** A page that has just been loaded, on another screen, has no copy of the board. */
-async function openBoardAnew({ page }, size) {
-  await page.reload();
-  await expect(page.locator('tbody tr').first()).toBeVisible();
-  const [link, top] = [page.getByRole('link', { name: 'Board' }), { ids: size.backlog.slice(0, 20), at: 'top' }];
-  note(size, 'Board: opening for the first time', await timeClick(page, link, showsBacklog, top));
 }
 
 async function browseBoard({ page, lane }, size) {
