@@ -7,7 +7,7 @@ import { isKeeperAtWork } from '../keeper/launch.ts';
 /** Keepers report several times a second each. One transaction takes in all that came in this time. */
 const BATCH_MS = 50;
 /** With many busy agents, batches are spaced out to leave the thread free for this many times what each takes. */
-const REST_FACTOR = 10;
+const REST_FACTOR = 25;
 /** A watch also wakes this process for each line of a log. So a folder with news is read at each batch instead, for this long. */
 const POLLED_MS = 600;
 
@@ -50,9 +50,9 @@ export class FolderWatch {
     }
   }
 
-  /** For a tick, which so also catches what a failed watch has missed. */
+  /** For a tick, which so also catches what a failed watch has missed. Those that are polled are left to their batch. */
   importAll(): void {
-    this.#import([...this.#watched.keys()]);
+    this.#import([...this.#watched].flatMap(([dir, { polledUntil }]) => (polledUntil === null ? dir : [])));
   }
 
   close(): void {

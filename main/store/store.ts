@@ -19,7 +19,10 @@ import { SpendTable } from './spend.ts';
 import { TouchesTable } from './touches.ts';
 import { UpkeepTable } from './upkeep.ts';
 
-export interface Store extends Pick<Connection, 'transaction' | 'snapshot' | 'announce' | 'notify' | 'onChange' | 'close'> {
+export interface Store extends Pick<
+  Connection,
+  'transaction' | 'snapshot' | 'announce' | 'notify' | 'onChange' | 'close'
+> {
   dir: string;
   settings: SettingsTable;
   runs: RunsTable;

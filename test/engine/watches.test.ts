@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { EpicWatch } from '../../main/engine/epic-watch.ts';
 import { FolderWatch } from '../../main/engine/folder-watch.ts';
 import { ItemWatch } from '../../main/engine/item-watch.ts';
+import { Tasks } from '../../main/engine/tasks.ts';
 import { Turns } from '../../main/engine/turns.ts';
 import { pacedSave } from '../../main/keeper/pace.ts';
 import { newProject, openApi } from '../support/fixtures.ts';
@@ -69,4 +70,13 @@ test('between polls only the items that changed are read, unless one has a depen
   await file('Depends on #99');
   await watch.sync(context);
   expect(wholeReadings).toHaveBeenCalledOnce();
+});
+
+test('a hundred tasks start in order, with room for other work between them', async () => {
+  const [started, tasks] = [[], new Tasks(() => {})];
+  const keys = Array.from({ length: 100 }, (_, index) => String(index));
+  const other = new Promise((resolve) => setImmediate(() => resolve([started.length, tasks.isIdle])));
+  tasks.runAll(new Map(keys.map((key) => [key, () => void started.push(key)])));
+  expect(await other).toEqual([31, false]);
+  await expect.poll(() => started).toEqual(keys);
 });
