@@ -10,7 +10,8 @@ const LAG_MS = 15 * SECOND;
 /** Notes that outlast the process. */
 export interface Notes {
   recall<T>(subject: string, schema: z.ZodType<T>): Promise<T | null>;
-  remember(subject: string, value: unknown): Promise<void>;
+  /** False where the disk is full. */
+  remember(subject: string, value: unknown): Promise<boolean>;
 }
 
 /** The time on a clock that all processes share, and that nobody sets. */
@@ -40,7 +41,10 @@ export class Doubts {
       throw new TrackerError('unavailable', message, 'Try again shortly.');
     }
     // Before it goes, since this process may not live to see the reply.
-    await this.#notes.remember(subject, moment());
+    if (!(await this.#notes.remember(subject, moment()))) {
+      await this.#notes.remember(subject, null);
+      throw new TrackerError('unavailable', `The disk is full, so the comment on #${id} waits.`, 'Free some space.');
+    }
     try {
       const created = await create();
       await this.#notes.remember(subject, moment());
@@ -52,8 +56,8 @@ export class Doubts {
   }
 
   /** For one that is known to have been deleted. */
-  forget(id: string, marker: string): Promise<void> {
-    return this.#notes.remember(subjectOf(id, marker), null);
+  async forget(id: string, marker: string): Promise<void> {
+    await this.#notes.remember(subjectOf(id, marker), null);
   }
 }
 

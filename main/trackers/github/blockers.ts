@@ -131,8 +131,8 @@ export class Blockers {
     return this.#repository.recall('blockers', knownLinks);
   }
 
-  #remember(known: Known): Promise<void> {
-    return this.#repository.remember('blockers', known);
+  async #remember(known: Known): Promise<void> {
+    await this.#repository.remember('blockers', known);
   }
 }
 

@@ -41,8 +41,10 @@ export class Cache {
     return schema.safeParse(value).data ?? null;
   }
 
-  keepNote(secret: string, subject: string, value: unknown): void {
+  /** False where the disk is full, so that only this process will know. */
+  keepNote(secret: string, subject: string, value: unknown): boolean {
     if (this.#disk?.set(secret, `${this.#site} note ${subject}`, value)) this.#notes.delete(subject);
     else this.#notes.set(subject, { secret, value });
+    return !this.#disk?.isFull;
   }
 }

@@ -76,8 +76,8 @@ export class Client {
     return this.#cache.note(await this.credentials.cacheKey(), subject, schema);
   }
 
-  async remember(subject: string, value: unknown): Promise<void> {
-    this.#cache.keepNote(await this.credentials.cacheKey(), subject, value);
+  async remember(subject: string, value: unknown): Promise<boolean> {
+    return this.#cache.keepNote(await this.credentials.cacheKey(), subject, value);
   }
 
   async write<T>(method: WriteMethod, path: string, body: object | undefined, schema: z.ZodType<T>): Promise<T> {

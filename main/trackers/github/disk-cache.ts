@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { hasCode } from '../../model/problem.ts';
 
 const SEAL_BYTES = 32;
 /** What a small file counts as, which bounds their number too. */
@@ -23,6 +24,8 @@ const LEAST_BYTES = 16 * 1024;
  * all of it can be asked for again.
  */
 export class DiskCache {
+  /** Whether its last write found no room. */
+  isFull = false;
   readonly #dir: string;
   readonly #maxBytes: number;
   #unsweptBytes = Infinity;
@@ -58,8 +61,10 @@ export class DiskCache {
       this.#makeRoom(packed.length);
       writeFileSync(draft, Buffer.concat([seal(secret, key, packed), packed]), { mode: 0o600 });
       renameSync(draft, this.#fileOf(secret, key));
+      this.isFull = false;
       return true;
-    } catch {
+    } catch (error) {
+      this.isFull = hasCode(error, 'ENOSPC', 'EDQUOT');
       return false;
     }
   }

@@ -35,7 +35,7 @@ export class Repository {
     return this.client.recall(`${this.#name} ${subject}`, schema);
   }
 
-  remember(subject: string, value: unknown): Promise<void> {
+  remember(subject: string, value: unknown): Promise<boolean> {
     return this.client.remember(`${this.#name} ${subject}`, value);
   }
 

@@ -1,8 +1,9 @@
 // Reads that are answered as of a moment ago.
-import { mkdtempSync, rmSync } from 'node:fs';
+import fs, { mkdtempSync, rmSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { failureOf, newPull, outwaitLag, startGithub } from '../backends.ts';
 
 const MARKER = '<!-- a -->';
@@ -76,6 +77,21 @@ test.each([
   lag.end();
   await post(next);
   expect([writes().length, [...fake.comments(1), ...fake.comments(2)].length]).toEqual([1, 1]);
+});
+
+test('a comment waits while a full disk could not tell the next process of it', async () => {
+  const { tracker, writes } = await twoProcesses();
+  const full = vi.spyOn(fs, 'renameSync').mockImplementation(() => {
+    throw Object.assign(new Error('No space left.'), { code: 'ENOSPC' });
+  });
+  onTestFinished(() => (full.mockRestore(), syncBuiltinESMExports()));
+  syncBuiltinESMExports();
+  expect((await failureOf(tracker.commentOnce('1', BODY, MARKER))).message).toContain('The disk is full');
+  expect(writes()).toEqual([]);
+  full.mockRestore();
+  syncBuiltinESMExports();
+  await tracker.commentOnce('1', BODY, MARKER);
+  expect(writes()).toHaveLength(1);
 });
 
 test("a job's comment that cannot be read yet is rewritten", async () => {
