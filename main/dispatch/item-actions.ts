@@ -17,6 +17,7 @@ import { Refusal } from '../model/problem.ts';
 import { type QueueNote, reorder } from '../model/queue.ts';
 import { canContinue, type Choices } from '../model/run.ts';
 import { normaliseText, oneLine } from '../model/text.ts';
+import { isPassing } from '../trackers/doubts.ts';
 import type { Alongside } from '../trackers/tracker.ts';
 import { denyHold } from './approvals.ts';
 import { refuseIfClaimed } from './claim/readings.ts';
@@ -116,9 +117,19 @@ export async function queueItem(
         context.record(by, 'item.queued', { item: id, mode, ...mergeChoices(choices), pursuit: choices.pursuit?.kind }),
     );
   } catch (error) {
-    store.queueNotes.amend(tracker.key, id, { retry: undefined, denied });
+    // A label that has landed after all must not start the item without its caps or its gate.
+    if (!(await mayBeReady(context, id, error))) store.queueNotes.amend(tracker.key, id, { retry: undefined, denied });
     throw error;
   }
+}
+
+/** After a write of its labels has failed. A read proves nothing where that write may still be on its way. */
+async function mayBeReady(context: Context, id: string, error: unknown): Promise<boolean> {
+  if (isPassing(error)) return true;
+  return refreshItem(context, id).then(
+    (item) => item !== null && hasLabel(item.labels, context.config.labels.ready),
+    () => true,
+  );
 }
 
 export async function prioritiseItem(context: Context, id: string, priority: number | null, by: Actor): Promise<void> {
