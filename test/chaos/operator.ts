@@ -21,6 +21,8 @@ export async function withApi(site, visit) {
 export function operatorOf(site, work, random) {
   const { diary } = site;
   const triedToMerge = new Map();
+  /** Items whose last retry failed. Its choices may stand without its label. */
+  const toldToRetry = new Set();
 
   async function attempt(act, item, call) {
     diary.note('asked', { act, item });
@@ -44,9 +46,11 @@ export function operatorOf(site, work, random) {
       case 'failed': {
         const own = launchesIn(diary.read()).filter((launch) => launch.item === item);
         if (last.outcome !== 'failed' || (kind === 'spender' && hasSpentItsCap(own))) return;
-        if (store.queueNotes.get(last.tracker, item).retry) return;
+        if (store.queueNotes.get(last.tracker, item).retry && !toldToRetry.has(item)) return;
         const mode = last.workspace.kept && last.progress.steps > 0 && random.next() < 0.5 ? 'continue' : 'scratch';
-        return attempt('retry', item, () => api.items.retry({ ids: [item], mode }));
+        if (await attempt('retry', item, () => api.items.retry({ ids: [item], mode }))) toldToRetry.delete(item);
+        else toldToRetry.add(item);
+        return;
       }
       case 'unpublished':
         // It is tried again by itself. The third failure is where an epic, too, turns to a person.
