@@ -73,7 +73,7 @@ test.for([
   ['codex', 'calls that never end', { type: 'item.started', item: { id: '№', type: 'command_execution' } }],
   ['opencode', 'calls that never end', part({ type: 'tool', state: { status: 'running' } })],
   ['opencode', 'subagents that never end', { type: 'request', sessionID: '№' }],
-  ['opencode', 'a step that never ends', part({ type: 'text', text: 'a'.repeat(100) })],
+  ['opencode', 'a step that never ends', part({ type: 'text', text: 'a'.repeat(10) })],
 ])('%s: %s cannot fill the memory', async ([runner, , message]) => {
   const opening = [JSON.stringify({ type: 'request', sessionID: 's' })];
   expect(await capped.ask('leak', runner, opening, [JSON.stringify(message)])).toBeLessThan(LEAK_BYTES);

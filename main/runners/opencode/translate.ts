@@ -14,8 +14,8 @@ type Message = Record<string, unknown>;
 const LONGEST_WAIT_MS = MINUTE;
 /** The two copies of a part come close together. */
 const PARTS_REMEMBERED = 10_000;
-/** Far more than is kept of a report. */
-const STEP_CHARACTERS = 1_000_000;
+/** Twice what is kept of a report. */
+const STEP_CHARACTERS = 100_000;
 
 const NOT_LOADED = failed({
   kind: 'agent_failed',
