@@ -16,6 +16,7 @@ const KNOWN = [
   ['the guard', 'a=a;', 'a=$a$a;'],
   ['the guard', 'a=(a);', 'a=("${a[@]}" "${a[@]}");'],
   ['the guard', 'a=a;', 'a=$(printf $a$a%s 1 2 3 4 5 6 7 8 9);'],
+  ['the guard', '', 'find :'],
   ['dependency lines', 'Depends on a', '\u0301\u0316'],
   ['ids and commands', '1', '\u0301\u0316'],
   ['verdicts', '', '{"a":'],

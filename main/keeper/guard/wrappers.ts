@@ -158,14 +158,15 @@ function forEachFound({ args, shell }: Call): string {
   const firstTest = words.findIndex((word) => /^[-(!]/.test(word));
   const starts = firstTest === -1 ? words : words.slice(0, firstTest);
   const found = (starts.length > 0 ? starts : ['.']).map((start) => `${start}/${UNKNOWN}`);
+  const tests = words.slice(starts.length);
   for (const path of found) {
     shell.site.checkRead(shell.path(path));
-    for (const [at, word] of words.entries()) {
+    for (const [at, word] of shell.spend(tests).entries()) {
       if (word === '-delete') shell.site.checkWrite(shell.path(path), 'entry');
-      if (/^-f(print[f0]?|ls)$/.test(word)) shell.site.checkWrite(shell.path(words[at + 1] ?? ''));
+      if (/^-f(print[f0]?|ls)$/.test(word)) shell.site.checkWrite(shell.path(tests[at + 1] ?? ''));
       if (!/^-(exec|ok)(dir)?$/.test(word)) continue;
-      const end = words.findIndex((each, index) => index > at && (each === ';' || each === '+'));
-      const argv = words
+      const end = shell.spend(tests).findIndex((each, index) => index > at && (each === ';' || each === '+'));
+      const argv = tests
         .slice(at + 1, end === -1 ? undefined : end)
         .map((each) => each.replaceAll('{}', () => shell.spend(path)));
       runProgram(argv, shell.fork());
