@@ -9,14 +9,16 @@ const DATE = new Intl.DateTimeFormat(undefined, {
   minute: '2-digit',
   hourCycle: 'h23',
 });
+const DAY_AND_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 export function formatClock(at: Instant): string {
   return CLOCK.format(at);
 }
 
+/** With the time of day, or with the year once that could be mistaken. */
 export function formatDate(at: Instant): string {
-  return DATE.format(at);
+  return (Date.now() - at < 300 * DAY ? DATE : DAY_AND_YEAR).format(at);
 }
 
 /** One unit: `8s`, `12m`, `4d`. */
