@@ -8,7 +8,7 @@ import { cancelRun } from './cancel.ts';
 import { collect } from './collect.ts';
 import { concludeRun } from './conclude.ts';
 import { importState } from './end.ts';
-import { prepareRun } from './prepare.ts';
+import { type OnCleared, prepareRun } from './prepare.ts';
 import type { Context, Project } from './project.ts';
 import { isBackingOff, publishRun } from './publish.ts';
 import { isNeededByLoop, saveInPlace } from './loop-worktree.ts';
@@ -16,7 +16,7 @@ import { retireWorktree } from './worktree.ts';
 
 /** What a run does in each phase, unless it implements an item. Claims, cancellation, failures and back-offs are the same for all. */
 export interface Phases {
-  plan?: (context: Context, run: Run) => Promise<void>;
+  plan?: (context: Context, run: Run, onCleared: OnCleared) => Promise<void>;
   conclude?: (project: Project, run: Run, ending: Ending) => Promise<void>;
   publish?: (context: Context, run: Run) => Promise<void>;
 }

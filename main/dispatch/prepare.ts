@@ -24,7 +24,7 @@ import { buildPrompt } from './prompt.ts';
 import { requireItem } from './sync.ts';
 import { inheritWorkspace, makeWorkspace } from './worktree.ts';
 
-type OnCleared = (cleared: Cleared) => void;
+export type OnCleared = (cleared: Cleared) => void;
 
 /** Takes an admitted run to the point where a keeper can start. It waits for the claim, and can be repeated. */
 export async function prepareRun(

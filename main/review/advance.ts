@@ -6,7 +6,7 @@ import { worktreeOf } from '../dispatch/confined.ts';
 import { endRun, failRun } from '../dispatch/end.ts';
 import { examineWork } from '../dispatch/examine.ts';
 import { handToPublishing } from '../dispatch/conclude.ts';
-import { launchRun } from '../dispatch/prepare.ts';
+import { launchRun, type OnCleared } from '../dispatch/prepare.ts';
 import { type Context, gitFor, type Project } from '../dispatch/project.ts';
 import { withoutSuspects } from '../dispatch/secret-scan.ts';
 import { maskInstructions } from '../git/mask.ts';
@@ -42,15 +42,16 @@ export async function advanceWithErrands(
 function phasesOf(errand: Errand): Phases {
   const isReview = errand.kind === 'review';
   return {
-    plan: (context, run) => (isReview ? planReview : planFix)(context, run, errand),
+    plan: (context, run, onCleared) => (isReview ? planReview : planFix)(context, run, errand, onCleared),
     conclude: (project, run, ending) => (isReview ? concludeReview : concludeFix)(project, run, errand, ending),
     publish: (context, run) => pushErrand(context, run, errand),
   };
 }
 
 /** Setup is left to the reviewer: it is the head's code, and could put back what was masked before the agent had loaded. */
-async function planReview(context: Context, run: Run, errand: Errand): Promise<void> {
+async function planReview(context: Context, run: Run, errand: Errand, onCleared: OnCleared): Promise<void> {
   const [cleared, git] = await Promise.all([planLaunch(context, run.item, run), gitFor(context, run.id).inert()]);
+  onCleared(cleared);
   const job = cleared.terms && { id: run.id, worktree: run.workspace.path, terms: cleared.terms, git };
   const fork = await findFork(context, git, run, errand);
   const masked = await maskInstructions(git, fork, errand.head);
@@ -62,8 +63,9 @@ async function planReview(context: Context, run: Run, errand: Errand): Promise<v
 }
 
 /** A conflict or a red check may lie in what setup does, so there the agent runs it. */
-async function planFix(context: Context, run: Run, errand: Errand): Promise<void> {
+async function planFix(context: Context, run: Run, errand: Errand, onCleared: OnCleared): Promise<void> {
   const cleared = await planLaunch(context, run.item, run);
+  onCleared(cleared);
   const { terms } = cleared;
   const job = terms && { id: run.id, worktree: run.workspace.path, terms, git: await gitFor(context, run.id).inert() };
   const setsUp = errand.kind === 'remediate' || errand.kind === 'follow_up';
