@@ -8,6 +8,7 @@ import { isKeeperAtWork } from '../keeper/launch.ts';
 const BATCH_MS = 50;
 /** With many busy agents, batches are spaced out to leave the thread free for this many times what each takes. */
 const REST_FACTOR = 25;
+const LONGEST_REST_MS = 500;
 /** A watch also wakes this process for each line of a log. So a folder with news is read at each batch instead, for this long. */
 const POLLED_MS = 600;
 
@@ -85,7 +86,7 @@ export class FolderWatch {
       // The tick meets the same trouble, and shows it.
       this.#wake();
     }
-    const restMs = Math.max(BATCH_MS, (performance.now() - start) * REST_FACTOR);
+    const restMs = Math.min(Math.max(BATCH_MS, (performance.now() - start) * REST_FACTOR), LONGEST_REST_MS);
     this.#restUntil = performance.now() + restMs;
     const isPolling = polled.some(([, { polledUntil }]) => polledUntil !== null);
     this.#timer = isPolling ? setTimeout(() => this.#takeBatch(), restMs) : null;
