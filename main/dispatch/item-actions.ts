@@ -118,7 +118,8 @@ export async function queueItem(
     );
   } catch (error) {
     // A label that has landed after all must not start the item without its caps or its gate.
-    if (!(await mayBeReady(context, id, error))) store.queueNotes.amend(tracker.key, id, { retry: undefined, denied });
+    const isKept = await mayBeReady(context, id, error);
+    store.queueNotes.amend(tracker.key, id, isKept ? { denied } : { retry: undefined, denied });
     throw error;
   }
 }

@@ -68,12 +68,18 @@ export function findingOn(facts: NodeFacts, members: ReadonlySet<string>, names:
     return onHold(facts, `Labelled ${names.needs_approval}`);
   if (loop) return held('in a loop', `Loop ${loop.id} is open on it. Close it with signalbox loop close ${loop.id}.`);
   if (note.denied) return held('denied', 'Its approval was denied.', 'rerun');
-  if (run && run.reason !== 'taken_over' && !note.retry) return onEndedRun(run, facts);
+  if (run && run.reason !== 'taken_over' && !isRetried(facts, names)) return onEndedRun(run, facts);
 
   const blocked = onDependencies(facts, members);
   if (blocked) return blocked;
   if (item.assignee?.isSelf === false) return stuck('blocked', 'assigned', `It is assigned to ${item.assignee.name}.`);
   return (facts.writes === 'landed' && onOthersLabels(item.labels, names)) || moving('ready', 'next', 'It can start.');
+}
+
+/** A retry whose label never reached the tracker leaves its note, and the node as it was. */
+function isRetried({ item: { labels }, note, writes }: NodeFacts, names: LabelNames): boolean {
+  const isStillFailed = [names.agent_failed, names.agent_needs_help].some((name) => hasLabel(labels, name));
+  return note.retry !== undefined && (!isStillFailed || hasLabel(labels, names.ready) || writes !== 'landed');
 }
 
 /** A node needs no label to start, so only the labels that another machine's run has left keep it from a second. */

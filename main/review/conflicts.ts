@@ -39,11 +39,14 @@ export async function unsettledConflicts(
 
 /** From lines such as `KEPT: path`, where the path may stand in backticks. */
 export function keptPaths(report: string): string[] {
-  return report.split('\n').flatMap((line) => {
-    const [mark] = /^\W*KEPT:/.exec(line) ?? [];
-    if (mark === undefined) return [];
-    const rest = line.slice(mark.length).trimEnd().replace(/`$/, '');
-    const start = rest.lastIndexOf('`') + 1;
-    return /\w/.test(rest.slice(0, start)) ? [] : rest.slice(start).trim();
-  });
+  return report
+    .replace(/KEPT:\s+/g, 'KEPT: ')
+    .split('\n')
+    .flatMap((line) => {
+      const [mark] = /^\W*KEPT:/.exec(line) ?? [];
+      if (mark === undefined) return [];
+      const rest = line.slice(mark.length).trimEnd().replace(/`$/, '');
+      const start = rest.lastIndexOf('`') + 1;
+      return /\w/.test(rest.slice(0, start)) ? [] : rest.slice(start).trim();
+    });
 }

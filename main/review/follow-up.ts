@@ -7,6 +7,7 @@ import { commitTree } from '../git/merge.ts';
 import { type Actor, SIGNALBOX } from '../model/audit.ts';
 import { ERRAND_WORDS, type FollowUpBrief, type FollowUpKind } from '../model/errand.ts';
 import type { GateFacts } from '../model/gate-rules.ts';
+import { reliesOnOwnCheck } from '../model/gate-rules.ts';
 import type { KnownPull } from '../model/item.ts';
 import { shortSha } from '../model/merging.ts';
 import { Refusal } from '../model/problem.ts';
@@ -55,7 +56,7 @@ export async function proposeFollowUp(context: Context, facts: GateFacts, harnes
     return;
   }
 
-  const wasMishap = typeof facts.ownCheck !== 'string' && facts.ownCheck?.wasMishap;
+  const wasMishap = reliesOnOwnCheck(facts) && typeof facts.ownCheck !== 'string' && facts.ownCheck?.wasMishap;
   const failed = ci && !wasMishap ? failedChecks(facts) : [];
   const fix = failed.length > 0 && mayTry('ci_fix', causeOfChecks(failed)) ? await checksBrief(context, facts) : null;
   if (fix) return propose(fix);

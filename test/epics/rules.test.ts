@@ -71,6 +71,13 @@ test.each([
     ['retry'],
   ],
   ['its run failed, and it was retried', { ...FAILED, note: { retry: { choices: {} } } }, 'ready', 'progressing', []],
+  [
+    'its run failed, and the label of its retry never landed',
+    { ...FAILED, item: { labels: ['agent-failed'] }, note: { retry: { choices: {} } } },
+    'failed',
+    'stalled',
+    ['retry'],
+  ],
   ['its run was killed', ended('killed', { reason: 'killed' }), 'failed', 'stalled', ['retry']],
   ['its run changed nothing', ended('no_changes'), 'held', 'stalled', ['unhold']],
   ['its draft was rescued', { ...ended('rescued'), pull: { ...PULL, draft: true } }, 'held', 'stalled', ['unhold']],

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import {
+  accessSync,
   chmodSync,
+  constants,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -42,6 +44,7 @@ export function writeFile(path: string, content: string): string {
   const old = statSync(real, { throwIfNoEntry: false });
   if (old?.isFile() === false) throw new Error(`${path} is not a file.`);
   mkdirSync(dirname(real), { recursive: true });
+  if (old) accessSync(real, constants.W_OK);
   // Put in place whole, or a full disk would take what the file held.
   const draft = join(dirname(real), `.${randomUUID()}.tmp`);
   try {

@@ -32,8 +32,8 @@ export class GiteaForge implements Forge {
   /** Keeps the look for a branch's pull request and its creation together. */
   readonly #opening = new Lane();
   /** The same for a comment. */
-  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
+  readonly #doubts: Doubts;
 
   constructor(repository: Repository, labels: Labels, mergeability: Mergeability, remote: string, doubts: Doubts) {
     this.#doubts = doubts;

@@ -30,8 +30,8 @@ export class GiteaTracker implements Tracker {
   readonly #labels: Labels;
   readonly #blockers: Blockers;
   /** Keeps the look for a marker and the post together. */
-  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
+  readonly #doubts: Doubts;
 
   constructor(repository: Repository, labels: Labels, key: string, doubts: Doubts) {
     this.#doubts = doubts;

@@ -30,8 +30,8 @@ export class LinearTracker implements Tracker {
   readonly #open: OpenIssues;
   readonly #members: EpicMembers;
   /** Keeps the look for a marker and the post together. */
-  readonly #doubts: Doubts;
   readonly #commenting = new Lane();
+  readonly #doubts: Doubts;
 
   constructor(key: string, workspace: Workspace, forge: Forge, names: () => LabelNames, doubts: Doubts) {
     this.#doubts = doubts;
