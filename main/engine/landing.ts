@@ -6,6 +6,7 @@ import { formatId } from '../model/ids.ts';
 import { Refusal } from '../model/problem.ts';
 import { SECOND } from '../model/time.ts';
 import type { PendingWrite } from '../store/outbox.ts';
+import { isInDoubt, LAG_MS } from '../trackers/doubts.ts';
 import { tryLock } from './lock.ts';
 
 const PATIENCE_MS = 10 * SECOND;
@@ -44,7 +45,12 @@ async function deliverAndRelease(context: Context): Promise<void> {
 /** An operator's write must come after Signalbox's own on that item, or the older one would undo it. */
 export async function connectAfterWrites(project: Project, item: string): Promise<Context> {
   const context = await project.connect();
-  const [stuck] = await landWrites(context, item);
+  let [stuck] = await landWrites(context, item);
+  const deadline = performance.now() + LAG_MS + 2 * SECOND;
+  while (isInDoubt(stuck?.error) && performance.now() < deadline) {
+    await delay(SECOND);
+    [stuck] = await landWrites(context, item);
+  }
   if (!stuck) return context;
   throw new Refusal(
     `An earlier write to ${formatId(item)} has not landed. ${stuck.error ?? 'The driver is still sending it.'}`,

@@ -5,7 +5,8 @@ import { SECOND } from '../model/time.ts';
 import { Cache } from './github/cache.ts';
 
 /** How long a forge's reads may take to show a write. */
-const LAG_MS = 15 * SECOND;
+export const LAG_MS = 15 * SECOND;
+const IN_DOUBT = 'whether it arrived is not known yet';
 
 /** Notes that outlast the process. */
 export interface Notes {
@@ -37,7 +38,7 @@ export class Doubts {
     const subject = subjectOf(id, marker);
     const sentAt = await this.#notes.recall(subject, z.number());
     if (sentAt !== null && isRecent(sentAt)) {
-      const message = `A comment was just sent to #${id}, and whether it arrived is not known yet.`;
+      const message = `A comment was just sent to #${id}, and ${IN_DOUBT}.`;
       throw new TrackerError('unavailable', message, 'Try again shortly.');
     }
     // Before it goes, since this process may not live to see the reply.
@@ -68,6 +69,11 @@ export function doubtsIn(dir: string | undefined, tracker: string): Doubts {
     recall: async (subject, schema) => cache.note(tracker, subject, schema),
     remember: async (subject, value) => cache.keepNote(tracker, subject, value),
   });
+}
+
+/** Whether a write's stored error is a doubt, which ends by itself. */
+export function isInDoubt(error: string | null | undefined): boolean {
+  return error?.includes(IN_DOUBT) ?? false;
 }
 
 export function isPassing(error: unknown): boolean {

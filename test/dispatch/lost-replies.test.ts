@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { openApi } from '../support/fixtures.ts';
 import { newGithubProject } from '../support/github.ts';
+import { outwaitLag } from '../trackers/backends.ts';
 
 const LABELLING = /^POST .*\/1\/labels$/;
 
@@ -24,4 +25,19 @@ test('choices that the tracker refused to queue do not come back with a later la
   await api.items.label({ id: '1', add: ['ready'] });
   await project.json('run', '--drain');
   expect(await api.runs.get({ id: 'r1' })).toMatchObject({ purpose: 'issue', caps: { budgetMicros: 10_000_000 } });
+});
+
+test("an operator's command waits out the doubt over a comment that never arrived", async () => {
+  const { project, github } = await newGithubProject();
+  github.addIssue({ title: 'Work', labels: ['agent-failed'] });
+  const { api, engine } = await openApi(project);
+  const { tracker, store } = await engine.connect();
+  github.failNext(/^POST .*comments$/, { status: 502 });
+  await expect(tracker.commentOnce('1', 'Failed.', 'Failed')).rejects.toThrow('502');
+  store.outbox.add(tracker.key, '1', { kind: 'comment', body: 'Failed.', marker: 'Failed' });
+  const retrying = api.items.retry({ ids: ['1'], mode: 'scratch' });
+  await expect.poll(() => store.outbox.all(tracker.key)[0]?.error).toContain('not known yet');
+  outwaitLag();
+  await retrying;
+  expect([github.issue(1).labels, github.comments(1).length]).toEqual([['ready'], 1]);
 });
