@@ -33,7 +33,7 @@ test("an operator's command waits out the doubt over a comment that never arrive
   const { api, engine } = await openApi(project);
   const { tracker, store } = await engine.connect();
   github.failNext(/^POST .*comments$/, { status: 502 });
-  await expect(tracker.commentOnce('1', 'Failed.', 'Failed')).rejects.toThrow('502');
+  await expect(tracker.commentOnce('1', 'Failed.', 'Failed')).rejects.toThrow('is failing');
   store.outbox.add(tracker.key, '1', { kind: 'comment', body: 'Failed.', marker: 'Failed' });
   const retrying = api.items.retry({ ids: ['1'], mode: 'scratch' });
   await expect.poll(() => store.outbox.all(tracker.key)[0]?.error).toContain('not known yet');
