@@ -216,12 +216,11 @@ async function endCheck(context: Context, check: StoredCheck, ending: CheckEndin
     const output = hasPassed ? '' : ending.detail;
     const wasCutShort = !hasPassed && ending.kind !== 'check_failed';
     // A gate that ran `commands.ci` stands as the pull request's check too.
-    if (check.run === undefined || check.command === context.config.commands.ci)
+    if (run === undefined || check.command === context.config.commands.ci)
       store.checks.put({ ...check, state, output, wasCutShort, wasMishap });
     else store.checks.remove(check);
     const elapsedMs = new RunFolder(check.folder).state()?.progress.elapsedMs ?? 0;
-    if (check.run !== undefined)
-      return recordGate(context, check.run, { commit: check.headSha, state, output, elapsedMs });
+    if (run !== undefined) return recordGate(context, run, { commit: check.headSha, state, output, elapsedMs });
     context.record(SIGNALBOX, 'check.ended', {
       ...(pull && aboutPull(pull)),
       head: check.headSha,

@@ -84,10 +84,16 @@ export function* placeQueue(context: Context): Generator<Placed> {
 
 /** Those of `ids` that are in the Queued lane. */
 export function placeQueued(context: Context, ids: string[]): Placed[] {
-  const stored = (id: string): KnownItem | [] => context.store.items.get(context.tracker.key, id) ?? [];
-  const items = ids.flatMap(stored);
-  const dependencies = [...new Set(items.flatMap(({ dependsOn }) => dependsOn))].flatMap(stored);
-  return placeItems(context, items, dependencies).filter(({ lane }) => lane === 'queued');
+  return placeByStore(context, storedItems(context, ids)).filter(({ lane }) => lane === 'queued');
+}
+
+/** As `placeItems`, with only their own dependencies read from the store. */
+export function placeByStore(context: Context, items: KnownItem[]): Placed[] {
+  return placeItems(context, items, storedItems(context, [...new Set(items.flatMap(({ dependsOn }) => dependsOn))]));
+}
+
+export function storedItems({ store, tracker }: Context, ids: string[]): KnownItem[] {
+  return ids.flatMap((id) => store.items.get(tracker.key, id) ?? []);
 }
 
 /** Its author is taken for a writer: that is looked up only when it is about to be held or started. */

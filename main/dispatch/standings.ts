@@ -5,7 +5,7 @@ import { compareRanks, type Rank, rankOf } from '../model/queue.ts';
 import type { Lane } from '../model/views.ts';
 import type { Store } from '../store/store.ts';
 import type { Bookmark } from '../store/touches.ts';
-import { type Placed, placeItems, placeOpenItems } from './facts.ts';
+import { type Placed, placeByStore, placeOpenItems, storedItems } from './facts.ts';
 import type { Context } from './project.ts';
 
 interface Entry {
@@ -87,7 +87,7 @@ export class Standings {
   }
 
   #placeAgain(context: Context, touched: string[]): void {
-    const read = (id: string): KnownItem[] => [context.store.items.get(this.#tracker, id) ?? []].flat();
+    const read = (id: string): KnownItem[] => storedItems(context, [id]);
     const items = new Map(touched.map((id) => [id, read(id)]));
     for (const id of touched) {
       // A dependent knows only the item itself, and not its runs.
@@ -97,8 +97,7 @@ export class Standings {
           items.set(dependent, read(dependent));
     }
     const open = [...items.values()].flat().filter(({ state }) => state === 'open');
-    const dependencies = [...new Set(open.flatMap(({ dependsOn }) => dependsOn))].flatMap(read);
-    const placed = new Map(placeItems(context, open, dependencies).map((one) => [one.item.id, one]));
+    const placed = new Map(placeByStore(context, open).map((one) => [one.item.id, one]));
     for (const id of items.keys()) {
       const now = placed.get(id);
       if (now) this.#put(now);

@@ -104,7 +104,7 @@ export class Journal {
       write();
       return true;
     } catch (error) {
-      if (!hasCode(error, 'ENOSPC') && !hasCode(error, 'EDQUOT')) throw error;
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
       this.onFull(error);
       return false;
     }

@@ -6,8 +6,7 @@ import { amendErrands, careOf, epicOfPull, originOf, recordsOf } from '../dispat
 import { commitTree } from '../git/merge.ts';
 import { type Actor, SIGNALBOX } from '../model/audit.ts';
 import { ERRAND_WORDS, type FollowUpBrief, type FollowUpKind } from '../model/errand.ts';
-import type { GateFacts } from '../model/gate-rules.ts';
-import { reliesOnOwnCheck } from '../model/gate-rules.ts';
+import { type GateFacts, reliesOnOwnCheck } from '../model/gate-rules.ts';
 import type { KnownPull } from '../model/item.ts';
 import { shortSha } from '../model/merging.ts';
 import { Refusal } from '../model/problem.ts';
