@@ -22,6 +22,7 @@ export default defineConfig({
           keeper: 'main/keeper/index.ts',
           guard: 'main/keeper/guard/index.ts',
           courier: 'main/sandbox/courier.ts',
+          pod: 'main/pod/index.ts',
           lemonade: 'main/runners/lemonade/program.ts',
           prices: 'main/runners/price-program.ts',
           replay: 'main/runners/replay/player.ts',

@@ -1,14 +1,12 @@
 import { LEAVES, valueAt, variableName } from '../../main/config/keys.ts';
 import { defaultConfig } from '../../main/config/layers.ts';
-import { isReserved } from '../../main/config/reserved.ts';
 import { KEY_MEANINGS } from '../../main/model/key-meanings.ts';
 import { code, page, prose, table } from './markdown.ts';
 
 /** The reference of config keys. Throws where a key has no meaning, or a meaning has no key. */
 export function keysPage(path: string): Promise<string> {
   const described = Object.values(KEY_MEANINGS).flatMap((keys) => Object.keys(keys));
-  const inEffect = [...LEAVES.keys()].filter((key) => !isReserved(key));
-  const unmatched = new Set(described).symmetricDifference(new Set(inEffect));
+  const unmatched = new Set(described).symmetricDifference(new Set(LEAVES.keys()));
   if (unmatched.size > 0)
     throw new Error(`The schema and main/model/key-meanings.ts differ in ${[...unmatched].join(', ')}.`);
 
@@ -25,8 +23,6 @@ export function keysPage(path: string): Promise<string> {
     '# Config keys',
     "[Configuration](configuration.md) says where a key is set, and which layer wins. A relative path starts at the repository's root.\nA [`kew.toml`](kew.md) has some other defaults.",
     ...sections,
-    '## With no effect yet',
-    `These are checked and accepted, and \`doctor\` lists those that are set: ${[...LEAVES.keys()].filter(isReserved).map(code).join(', ')}.`,
   ]);
 }
 

@@ -3,7 +3,6 @@ import { parseTypedValue, requireLeaf } from '../config/file.ts';
 import type { KewFile } from '../config/kew.ts';
 import { LEAVES, valueAt } from '../config/keys.ts';
 import type { Layer } from '../config/layers.ts';
-import { isReserved } from '../config/reserved.ts';
 import { trackerTypeOf } from '../engine/connect.ts';
 import { diagnose } from '../engine/doctor.ts';
 import { initProject } from '../engine/init.ts';
@@ -57,7 +56,7 @@ export const project = {
       const layer = layers.get(key) ?? 'default';
       const note = kew && noteOn(kew, key, layer);
       const value = valueAt(config, key) ?? derived[key] ?? null;
-      return { key, value, layer, hasEffect: !isReserved(key), ...(note && { note }) };
+      return { key, value, layer, hasEffect: true, ...(note && { note }) };
     });
     const idle = (kew?.idle ?? []).map(({ key, value, note }): Setting => ({
       key,

@@ -7,6 +7,7 @@ import { describeProof } from '../model/proof.ts';
 import { realToolCalls, resultOf, stubOf } from '../model/result.ts';
 import { attemptCount, costOf, isCostIncomplete, isWithheld, type Run } from '../model/run.ts';
 import { noteOnClone } from '../model/sandbox.ts';
+import { describePod } from '../model/pod.ts';
 import { plural } from '../model/text.ts';
 import { EXIT, type ExitCode } from './command.ts';
 import { describeVerdict } from './review-report.ts';
@@ -45,6 +46,7 @@ export function runJson(run: Run): Record<string, unknown> {
     ...run.route,
     billing: run.billing,
     sandbox: run.sandbox ?? null,
+    pod: progress.pod ?? null,
     about: run.errand ? { pr: run.errand.pull, head: run.errand.head } : null,
     verdict: run.verdict ?? null,
     capUsd: toUsd(run.caps.budgetMicros),
@@ -76,6 +78,7 @@ export function describeRun(run: Run): string[] {
   const details = [
     run.pull &&
       `${run.outcome === 'rescued' ? 'Draft pull request' : 'Pull request'} ${formatId(run.pull)}, on ${workspace.branch}`,
+    run.phase === 'running' && progress.pod && describePod(progress.pod),
     run.errand && describeErrand(run, run.errand),
     run.verdict && describeVerdict(run.verdict).join('\n'),
     run.harness === 'live' && (resultOf(run).why ?? describeProof(run)),

@@ -168,7 +168,13 @@ export const configSchema = z.strictObject({
     pids_limit: count.optional(),
     max_memory: text.optional(),
     max_cpus: z.union([amount, text]).describe('a number above 0').optional(),
-    kubernetes: table({ context: text.optional(), namespace: text.optional(), secret: text.optional() }),
+    kubernetes: table({
+      context: text.optional(),
+      namespace: text.optional(),
+      secret: text.optional(),
+      start_minutes: amount.default(30),
+      keep_days: amount.default(7),
+    }),
   }),
   mentions: table({
     enabled: flag.default(false),

@@ -3,6 +3,7 @@ import { isStopped } from '../governance/latch.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Keepers } from '../keeper/launch.ts';
 import { type Cancellation, type Ending, isUnderWay, isWithheld, type Run } from '../model/run.ts';
+import { isPod } from '../sandbox/terms.ts';
 import type { Cleared } from './agent-plan.ts';
 import { cancelRun } from './cancel.ts';
 import { collect } from './collect.ts';
@@ -81,8 +82,10 @@ export async function advanceRun(project: Project, keepers: Keepers, run: Run, p
 /** The keeper is the slowest part of a start, so it loads while the worktree is made. */
 async function prepareAndLaunch(project: Project, keepers: Keepers, run: Run, phases: Phases): Promise<void> {
   const folder = new RunFolder(run.folder);
-  const onCleared = ({ passEnv, agent }: Cleared): void =>
-    keepers.startEarly(folder, runMarker(project.store.dir, run.id), [...passEnv, ...agent.passEnv]);
+  const onCleared = ({ passEnv, agent, terms }: Cleared): void => {
+    if (!terms || !isPod(terms))
+      keepers.startEarly(folder, runMarker(project.store.dir, run.id), [...passEnv, ...agent.passEnv]);
+  };
   try {
     await prepareRun(await project.connect(), run, phases.plan, onCleared);
     const now = project.store.runs.get(run.id);

@@ -1,5 +1,5 @@
 import { programPath } from '../config/installation.ts';
-import type { ContainerTerms } from '../executors/container.ts';
+import type { Config } from '../config/schema.ts';
 import { requireTrust } from '../governance/trust.ts';
 import type { AgentPlan } from '../keeper/plan.ts';
 import { Refusal } from '../model/problem.ts';
@@ -10,11 +10,12 @@ import { AS_NODE } from '../runners/environment.ts';
 import { locateProgram } from '../runners/program.ts';
 import { runnerNamed } from '../runners/registry.ts';
 import { replayRunner } from '../runners/replay/runner.ts';
+import { podEnvironment } from '../sandbox/pod-terms.ts';
 import { confine } from '../sandbox/setup.ts';
-import { containerTermsFor, requireImage, requireKewNetwork } from '../sandbox/terms.ts';
+import { isPod, requireReady, type Terms, termsFor } from '../sandbox/terms.ts';
 import { isConfined } from './confined.ts';
 import { gateOf } from './loop-gate.ts';
-import type { Context } from './project.ts';
+import type { Context, Project } from './project.ts';
 
 export const HOW_TO_GO_LIVE =
   'To go live, run signalbox init --live, pass --harness live, or use the switch in the console.';
@@ -25,7 +26,7 @@ export interface Cleared {
   passEnv: string[];
   billing: Billing;
   /** Null where it runs on this machine. */
-  terms: ContainerTerms | null;
+  terms: Terms | null;
   /** What a confined replay has to be given, as `CASSETTE_INSIDE`. */
   cassette?: string;
 }
@@ -42,19 +43,16 @@ export function replayObstacle(context: Context, item: string, order: Order): st
 /** Works out what would be launched. Whatever would keep it from running is refused here, before anything changes. */
 export async function clearForLaunch(context: Context, item: string, order: Order): Promise<Cleared> {
   const cleared = await planLaunch(context, item, order);
-  if (cleared.terms) {
-    await requireImage(cleared.terms);
-    await requireKewNetwork(cleared.terms);
-  }
+  if (cleared.terms) await requireReady(context.clusters, cleared.terms);
   return cleared;
 }
 
 /** The same without asking the container runtime, for a run that has been cleared. */
 export async function planLaunch(context: Context, item: string, order: Order): Promise<Cleared> {
-  const { config, env, root, store } = context;
+  const { config, root, store } = context;
   requireTrust(store, 'no agent or command is run in it');
   if (order.choices.pursuit) gateOf(context);
-  const terms = mustConfine(context, order) ? containerTermsFor(config, env, order.route.runner) : null;
+  const terms = mustConfine(context, order) ? await termsFor(context, config, order.route.runner) : null;
   const { max_attempts, backoff_base_seconds, retriable_exit_codes } = config.retry;
   const common = {
     model: order.route.model,
@@ -72,6 +70,7 @@ export async function planLaunch(context: Context, item: string, order: Order): 
     return { agent, passEnv: config.agent.pass_env, billing: 'unknown', terms, cassette };
   }
 
+  const env = await environmentFor(context, config, terms);
   const onHost = runnerNamed(order.route.runner).setUp(config, env, order.route.model);
   const setup = terms ? confine(order.route.runner, onHost, env, terms) : onHost;
   const allowed = (names: string[]): string[] => names.filter((name) => !setup.withholdEnv.includes(name));
@@ -84,6 +83,15 @@ export async function planLaunch(context: Context, item: string, order: Order): 
     billing: setup.billing,
     terms,
   };
+}
+
+/** What a runner is set up from. For a pod, credentials are those of its Secret. */
+export async function environmentFor(
+  { env, clusters }: Project,
+  config: Config,
+  terms: Terms | null,
+): Promise<NodeJS.ProcessEnv> {
+  return terms && isPod(terms) ? podEnvironment(env, config, await clusters.vet(terms)) : env;
 }
 
 /** A worktree stays on the side of the boundary where it was made. */

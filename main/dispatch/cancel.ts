@@ -1,7 +1,10 @@
+import { endPod } from '../cluster/end.ts';
+import { isLeased, podRunIn } from '../cluster/pod-run.ts';
+import { hasEnded } from '../cluster/record.ts';
 import { endContainers } from '../executors/leases.ts';
 import { runMarker } from '../executors/markers.ts';
 import { sweep } from '../executors/sweep.ts';
-import { stopEverything, type Stopped } from '../governance/stop.ts';
+import { stopEverything, type Stopped, withPodsStopped } from '../governance/stop.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Actor } from '../model/audit.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
@@ -12,7 +15,7 @@ import { configOrDefault, endCancelled, importState } from './end.ts';
 import { stopIdleLoops } from './loop-record.ts';
 import type { Project } from './project.ts';
 
-/** Ends every process and container of one run or check, its keeper included. Throws if any is left. */
+/** Ends every process, container and pod of one run or check, its keeper included. Throws if any is left. */
 export async function sweepRun(project: Project, { id, folder }: Pick<Run, 'id' | 'folder'>): Promise<void> {
   const target = { marker: runMarker(project.store.dir, id), roots: new RunFolder(folder).processes() };
   const survivors = await sweep(target, graceOf(project));
@@ -23,6 +26,8 @@ export async function sweepRun(project: Project, { id, folder }: Pick<Run, 'id' 
     );
   }
   await endContainers(project.store.dir, target.marker);
+  const pod = podRunIn(project.store.dir, new RunFolder(folder));
+  if (pod && isLeased(pod)) await endPod(project.clusters, pod, 'killed');
 }
 
 /** Ends one run, from any process and in any phase. Its worktree is kept. */
@@ -56,10 +61,14 @@ export async function stopFleet(
     return [...runs, ...store.checks.running()].map(({ folder }) => new RunFolder(folder));
   };
   const order = { stateDir: store.dir, graceMs: graceOf(project), folders, onCount };
-  const first = await stopEverything(order);
-  // A run that was admitted just before the latch fell was not in the first list.
-  const { survivors, warnings } = await stopEverything(order);
-  warnings.push(...first.warnings.filter((warning) => !warnings.includes(warning)));
+  const stopHere = async (): Promise<Stopped> => {
+    const first = await stopEverything(order);
+    // A run that was admitted just before the latch fell was not in the first list.
+    const second = await stopEverything(order);
+    return { ...second, warnings: [...new Set([...second.warnings, ...first.warnings])] };
+  };
+  const stopped = await withPodsStopped(stopHere(), project.clusters, store.dir, onCount);
+  const { survivors, warnings } = stopped;
   try {
     store.transaction(() => {
       store.settings.set('stopped', true);
@@ -69,11 +78,11 @@ export async function stopFleet(
       for (const run of active()) settleStopped(project, run);
       stopIdleLoops(project);
     });
-    return { killed: [...caught].filter((id) => store.runs.get(id)?.outcome === 'killed'), survivors, warnings };
+    return { killed: [...caught].filter((id) => store.runs.get(id)?.outcome === 'killed'), ...stopped };
   } catch (error) {
     return {
       killed: [...caught],
-      survivors,
+      ...stopped,
       warnings: [...warnings, `Could not record the stop: ${problemOf(error).message}`],
     };
   }
@@ -81,6 +90,10 @@ export async function stopFleet(
 
 /** A run that had already come to its own end keeps it, for the driver to act on. A loop's has its gate still to come. */
 function settleStopped(project: Project, run: Run): void {
+  const pod = podRunIn(project.store.dir, new RunFolder(run.folder));
+  // It holds its slot and its cap until a driver, or another stop, has seen its pod end.
+  if (pod && isLeased(pod) && !hasEnded(pod))
+    return void project.store.runs.update(run.id, ({ cancellation }) => ({ cancellation: cancellation ?? 'stopped' }));
   const state = new RunFolder(run.folder).lastState();
   importState(project, run, state);
   if (run.loop || !state?.ending || isCancellation(state.ending.kind)) endCancelled(project, run.id, 'stopped');

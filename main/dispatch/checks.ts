@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Container, ContainerTerms } from '../executors/container.ts';
+import { mayPass } from '../cluster/place.ts';
 import { obtainCommit } from '../git/obtain.ts';
 import { isStopped } from '../governance/latch.ts';
 import { isTrusted } from '../governance/trust.ts';
@@ -9,13 +9,14 @@ import type { Keepers } from '../keeper/launch.ts';
 import { type Actor, SIGNALBOX } from '../model/audit.ts';
 import type { KnownPull } from '../model/item.ts';
 import { leftAfter } from '../model/loop.ts';
+import { POD_MISHAPS } from '../model/pod.ts';
 import { describeProblem, type Problem, problemOf, Refusal } from '../model/problem.ts';
 import type { Ending, Run } from '../model/run.ts';
 import { Box } from '../sandbox/box.ts';
-import { containerTermsFor, requireImage } from '../sandbox/terms.ts';
+import { isPod, requireImage, type Terms, termsFor } from '../sandbox/terms.ts';
 import type { StoredCheck } from '../store/checks.ts';
 import { sweepRun } from './cancel.ts';
-import { makeBox, openBox } from './confined.ts';
+import { type Job, makeBox, openBox } from './confined.ts';
 import { failRun } from './end.ts';
 import { planFor } from './keeper-plan.ts';
 import { recordGate } from './loop-record.ts';
@@ -136,9 +137,9 @@ async function beginCheck(context: Context, { headSha, item, command, run }: Wan
           purpose !== 'review' && (pull !== null || sandbox !== undefined || workspace.resultSha === headSha),
       );
   const isConfined = config.sandbox.enabled || author?.sandbox !== undefined;
-  const terms = isConfined ? containerTermsFor(config, context.env, author?.route.runner ?? null) : null;
+  const terms = isConfined ? await termsFor(context, config, author?.route.runner ?? null) : null;
   // A missing image or a failure to fetch says nothing of the commit, so it is no red check.
-  if (terms) await requireImage(terms);
+  if (terms) await (isPod(terms) ? context.clusters.vet(terms) : requireImage(terms));
   await obtainCommit(context.git, context.forge.remote, headSha);
   const outdated = store.checks.ofCommit(headSha);
   if (outdated) store.checks.remove(outdated);
@@ -151,47 +152,48 @@ async function beginCheck(context: Context, { headSha, item, command, run }: Wan
     ...placesFor(context, id, 'check'),
     ...(run && { run: run.id, folder: join(run.folder, `gate-${id}`) }),
   }));
-  let container: Container | undefined;
-  try {
-    if (terms) container = await confineCheck(context, check, terms, author);
-    else await sharedGit.addWorktree(gitFor(context, check.id), check.worktree, headSha, null);
-  } catch (error) {
-    return endCheck(context, check, { kind: 'unusable_worktree', detail: describeProblem(problemOf(error)) });
-  }
-  const plan = await planFor(context, {
+  const folder = new RunFolder(check.folder);
+  let plan = await planFor(context, {
     id: check.id,
     item,
     purpose: 'check',
     cwd: check.worktree,
-    container,
     caps: run?.loop ? leftAfter(run, run.loop) : capsFor(config, 'medium'),
     passEnv: config.agent.pass_env,
     commands: { setup: config.commands.setup, check: command },
     agent: null,
   });
-  new RunFolder(check.folder).writePlan(plan, '');
+  try {
+    if (terms)
+      plan = await openBox(context, await confineCheck(context, check, terms, author), {
+        folder,
+        plan,
+        programs: [],
+        branch: null,
+      });
+    else await sharedGit.addWorktree(gitFor(context, check.id), check.worktree, headSha, null);
+  } catch (error) {
+    if (mayPass(error)) throw error;
+    return endCheck(context, check, { kind: 'unusable_worktree', detail: describeProblem(problemOf(error)) });
+  }
+  folder.writePlan(plan, '');
   store.announce();
 }
 
-async function confineCheck(
-  context: Context,
-  check: StoredCheck,
-  terms: ContainerTerms,
-  author?: Run,
-): Promise<Container> {
+async function confineCheck(context: Context, check: StoredCheck, terms: Terms, author?: Run): Promise<Job> {
   const git = await gitFor(context, check.id).inert();
   const job = { id: check.id, worktree: check.worktree, terms, git };
   const name = author?.workspace.base ?? (await new Round(context, null).baseName());
   const sha = author?.workspace.forkSha ?? author?.workspace.baseSha ?? (await git.text(['rev-parse', 'HEAD']));
   await context.sharedGit.addPlainWorktree(git, check.worktree, check.headSha, null);
   await makeBox(context, job, { name, sha });
-  return openBox(context, job, []);
+  return job;
 }
 
 type CheckEnding = Ending | { kind: 'unusable_worktree'; detail: string };
 
 /** These say nothing of the commit, so no agent is paid to mend them. */
-const MISHAPS: CheckEnding['kind'][] = ['unusable_worktree', 'keeper_died', 'dispatch_child_died'];
+const MISHAPS: CheckEnding['kind'][] = ['unusable_worktree', 'keeper_died', 'dispatch_child_died', ...POD_MISHAPS];
 
 async function endCheck(context: Context, check: StoredCheck, ending: CheckEnding | 'void'): Promise<void> {
   const { store, git, sharedGit } = context;

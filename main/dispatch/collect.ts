@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import type { ContainerTerms } from '../executors/container.ts';
 import { runMarker } from '../executors/markers.ts';
 import { clearStaleLocks } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
@@ -11,10 +12,13 @@ import type { Run } from '../model/run.ts';
 import { Box, type BoxState } from '../sandbox/box.ts';
 import { fetchParcel, UnreadableClone } from '../sandbox/carry.ts';
 import type { Parcel } from '../sandbox/parcel.ts';
-import { containerTermsFor } from '../sandbox/terms.ts';
+import { containerTermsFor, isPod } from '../sandbox/terms.ts';
 import { agentSince, writtenFiles } from './examine.ts';
+import { cargoOf, openCargo, peekInPod } from './pods.ts';
 import type { Project } from './project.ts';
 import { noteSaved } from './saved.ts';
+
+type LocalBox = BoxState & { terms: ContainerTerms };
 
 /**
  * Brings a confined run's work out of its clone, so that its worktree holds what an agent on this machine would have left.
@@ -28,17 +32,24 @@ export async function collect(project: Project, run: Run): Promise<Run> {
   if (state?.isAhead) {
     try {
       const git = await project.git.inert();
-      const parcel = await look(project, run, state, run.id);
-      if (parcel.baseline === null && !(await git.test(['cat-file', '-e', baselineTree ?? state.tree])))
-        baselineTree = null;
-      box.setState(await layOut(project, run, git, state, parcel));
+      const { terms } = state;
+      const parcel = isPod(terms)
+        ? await openCargo(project, run, state)
+        : await look(project, run, { ...state, terms }, run.id);
+      if (!parcel?.baseline && !(await git.test(['cat-file', '-e', baselineTree ?? state.tree]))) baselineTree = null;
+      box.setState(
+        parcel
+          ? await layOut(project, run, git, state, parcel)
+          : { ...state, isAhead: false, flaw: 'Nothing came out of its pod.' },
+      );
     } catch (error) {
       if (!(error instanceof UnreadableClone || error instanceof GitError)) throw error;
       box.setState({ ...state, flaw: error.message });
     }
   } else if (!run.workspace.isInClone) return run;
   const left = box.state();
-  const keptClone = left && (left.isAhead || left.nested.length > 0) ? box.mounts.workspace : undefined;
+  const clone = left && isPod(left.terms) ? (cargoOf(run, 'clone.tar.gz') ?? box.dir) : box.mounts.workspace;
+  const keptClone = left && (left.isAhead || left.nested.length > 0) ? clone : undefined;
   const now = store.runs.update(run.id, ({ workspace }) => ({
     workspace: { ...workspace, baselineTree, isInClone: undefined, keptClone },
   }));
@@ -50,26 +61,33 @@ export async function peek(project: Project, run: Run): Promise<string | null> {
   if (!run.workspace.isInClone) return null;
   return project.peeks.share(run.id, async () => {
     const state = new Box(run.workspace.path).state();
-    // Under a marker of its own, or the end of the run would end it.
-    const parcel = state?.isAhead ? await look(project, run, state, 'peek') : null;
+    if (!state?.isAhead) return null;
+    const { terms } = state;
+    // A container goes under a marker of its own, or the end of the run would end it.
+    const parcel = isPod(terms)
+      ? await peekInPod(project, run, state)
+      : await look(project, run, { ...state, terms }, 'peek');
     return parcel && (parcel.files ?? parcel.head);
   });
 }
 
 /** Where the run's own runtime or image will not do, those that the config names by now are tried. */
-async function look(project: Project, run: Run, state: BoxState, id: string): Promise<Parcel> {
+async function look(project: Project, run: Run, state: LocalBox, id: string): Promise<Parcel> {
   try {
     return await lookWith(project, run, state, id);
   } catch (error) {
     if (!(error instanceof Refusal) || error instanceof UnreadableClone) throw error;
     const { config } = project.configSource.peek();
-    const terms = config?.sandbox.enabled ? containerTermsFor(config, project.env, run.route.runner) : state.terms;
+    const terms =
+      config?.sandbox.enabled && config.sandbox.runtime !== 'kubernetes'
+        ? containerTermsFor(config, project.env, run.route.runner)
+        : state.terms;
     if (isDeepStrictEqual([terms.runtime, terms.image], [state.terms.runtime, state.terms.image])) throw error;
     return lookWith(project, run, { ...state, terms }, id);
   }
 }
 
-function lookWith(project: Project, run: Run, { terms, head }: BoxState, id: string): Promise<Parcel> {
+function lookWith(project: Project, run: Run, { terms, head }: LocalBox, id: string): Promise<Parcel> {
   const { git, store } = project;
   const { path, localBranch: branch, baselineTree } = run.workspace;
   if (isStopped(store))

@@ -1,11 +1,10 @@
-import { isAbsolute, relative, resolve } from 'node:path';
 import { clearStaleLocks, tidyHead } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
 import { treeOf } from '../git/refs.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { changedLinks, findNestedWork, findStrayWork, ignoredAmong, undeclaredLinks } from '../git/strays.ts';
 import { RunFolder } from '../keeper/folder.ts';
-import { filesWritten } from '../keeper/transcript.ts';
+import { filesWrittenIn } from '../keeper/transcript.ts';
 import { agentFolder, type Run } from '../model/run.ts';
 import type { Instant } from '../model/time.ts';
 import { Box } from '../sandbox/box.ts';
@@ -46,11 +45,9 @@ function runsInWorktree({ store }: Project, run: Run): Run[] {
 
 /** The files that agents wrote in this run's worktree, by their own account. */
 export function writtenFiles(project: Project, run: Run): string[] {
-  const path = agentFolder(run);
-  const written = runsInWorktree(project, run)
-    .flatMap(({ folder }) => filesWritten(new RunFolder(folder)))
-    .map((file) => relative(path, resolve(path, file)))
-    .filter((file) => file !== '' && !file.startsWith('..') && !isAbsolute(file));
+  const written = runsInWorktree(project, run).flatMap(({ folder }) =>
+    filesWrittenIn(new RunFolder(folder), agentFolder(run)),
+  );
   return [...new Set(written)];
 }
 

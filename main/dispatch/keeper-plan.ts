@@ -3,11 +3,10 @@ import { createServer } from 'node:net';
 import { runMarker } from '../executors/markers.ts';
 import { latchFile } from '../governance/latch.ts';
 import type { Plan } from '../keeper/plan.ts';
-import { INSIDE } from '../model/sandbox.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import type { Context } from './project.ts';
 
-type Job = Pick<Plan, 'cwd' | 'container' | 'caps' | 'breaker' | 'passEnv' | 'agent' | 'guard'> & {
+type Job = Pick<Plan, 'cwd' | 'caps' | 'breaker' | 'passEnv' | 'agent' | 'guard'> & {
   id: string;
   item: string;
   purpose: string;
@@ -18,12 +17,11 @@ const PORTS_REMEMBERED = 1000;
 const givenPorts: number[] = [];
 
 export async function planFor({ config, store }: Context, job: Job): Promise<Plan> {
-  const { id, item, purpose, cwd, container, caps, breaker, passEnv, agent, guard } = job;
+  const { id, item, purpose, cwd, caps, breaker, passEnv, agent, guard } = job;
   return {
     format: 1,
     marker: runMarker(store.dir, id),
-    cwd: container ? INSIDE.workspace : cwd,
-    container,
+    cwd,
     latch: latchFile(store.dir),
     graceMs: config.agent.stop_grace_seconds * SECOND,
     silenceMs: config.agent.no_output_minutes * MINUTE,

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Container } from '../executors/container.ts';
-import { give } from '../executors/mounts.ts';
+import { mayPass } from '../cluster/place.ts';
 import { digestOf } from '../governance/approval.ts';
 import { breakerFor } from '../governance/estimate.ts';
 import { isStopped } from '../governance/latch.ts';
@@ -9,6 +8,7 @@ import { SIGNALBOX } from '../model/audit.ts';
 import { formatId } from '../model/ids.ts';
 import { describeProblem, problemOf, TrackerError } from '../model/problem.ts';
 import type { Run, Workspace } from '../model/run.ts';
+import type { KitProgram } from '../model/sandbox.ts';
 import { MissingProgram } from '../runners/program.ts';
 import { confinementOf } from '../sandbox/terms.ts';
 import { CASSETTE_INSIDE, type Cleared, planLaunch } from './agent-plan.ts';
@@ -43,6 +43,8 @@ export async function prepareRun(
   } catch (error) {
     const detail = describeProblem(problemOf(error));
     if (isStopped(store)) await cancelRun(context, run.id, 'stopped');
+    // The run waits for its cluster, as one that has started does.
+    else if (mayPass(error)) throw error;
     else if (error instanceof TrackerError) refuseRun(context, run, detail);
     else failRun(context, run.id, error instanceof MissingProgram ? 'missing_cli' : 'setup_failed', detail);
   }
@@ -92,11 +94,10 @@ interface Launching {
 export async function launchRun(context: Context, run: Run, launching: Launching): Promise<void> {
   const { store, config } = context;
   const { cleared, workspace, job, prompt, setsUp, session } = launching;
-  const { agent, passEnv, terms } = cleared;
+  const { agent, passEnv, terms, cassette } = cleared;
   const plan = await planFor(context, {
     ...run,
     cwd: workspace.path,
-    container: job ? furnish(context, job, cleared) : undefined,
     breaker: breakerFor(store, run, config.breaker),
     passEnv,
     commands: setsUp ? { setup: config.commands.setup } : {},
@@ -109,17 +110,18 @@ export async function launchRun(context: Context, run: Run, launching: Launching
       blockedExactly: config.security.blocked_exact_patterns,
     },
   });
-  new RunFolder(run.folder).writePlan(plan, prompt);
+  const folder = new RunFolder(run.folder);
+  const programs: KitProgram[] = [
+    'guard',
+    ...(['lemonade', 'replay'] as const).filter((name) => name === agent.runner),
+  ];
+  const files: Record<string, Buffer> =
+    job && cassette !== undefined ? { [CASSETTE_INSIDE]: readFileSync(cassette) } : {};
+  const branch = run.purpose === 'review' ? null : workspace.localBranch;
+  folder.writePlan(job ? await openBox(context, job, { folder, plan, programs, files, branch }) : plan, prompt);
   store.transaction(() =>
     markRunning(context, { ...run, sandbox: terms ? confinementOf(terms) : undefined }, workspace),
   );
-}
-
-function furnish(project: Project, job: Job, { agent, cassette }: Cleared): Container {
-  const own = (['lemonade', 'replay'] as const).filter((name) => name === agent.runner);
-  const container = openBox(project, job, ['guard', ...own]);
-  if (cassette !== undefined) give(container.mounts, CASSETTE_INSIDE, readFileSync(cassette));
-  return container;
 }
 
 /** From here on the worktree may hold an agent's work, and is this run's to keep. */

@@ -1,3 +1,4 @@
+import type { Clusters } from '../cluster/clusters.ts';
 import type { ConfigSource } from '../config/layers.ts';
 import type { Config } from '../config/schema.ts';
 import { MARKER_VARIABLE, runMarker } from '../executors/markers.ts';
@@ -31,6 +32,7 @@ export interface Project {
   prices: PriceList;
   /** Looks into the clones of confined runs, each of which takes a container. */
   peeks: Coalescer<string | null>;
+  clusters: Clusters;
   record: Recorder;
   /** Throws a `Refusal` if the config has never been good, or names a tracker that cannot be used. */
   connect(): Promise<Context>;

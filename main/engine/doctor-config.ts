@@ -4,7 +4,6 @@ import { KEW_VARIABLES } from '../config/kew-keys.ts';
 import type { IdleKey } from '../config/kew.ts';
 import { variableName } from '../config/keys.ts';
 import { KEW_FILE } from '../config/layers.ts';
-import { isReserved } from '../config/reserved.ts';
 import type { Project } from '../dispatch/project.ts';
 import type { Finding } from '../model/finding.ts';
 
@@ -13,7 +12,7 @@ const MISNAMED = /^\.?(?:signalbox|kew)\.toml(?:\.txt|\.rtf)?$/i;
 
 /** Which file is in force, and all that someone has set and that does nothing. */
 export function diagnoseConfig({ configSource, env }: Project): Finding[] {
-  const { layers, kew } = configSource.layered();
+  const { kew } = configSource.layered();
   const { path } = configSource;
   const findings: Finding[] = [];
   const warn = (message: string, fix: string | null): void =>
@@ -34,8 +33,6 @@ export function diagnoseConfig({ configSource, env }: Project): Finding[] {
       `${name} is not read, so every key is at its default.`,
       `Rename it to ${/kew/i.test(name) ? KEW_FILE : basename(path)}.`,
     );
-  const reserved = [...layers.keys()].filter(isReserved);
-  if (reserved.length > 0) warn(`No effect in this version: ${reserved.join(', ')}.`, null);
   if (!kew) return findings;
 
   for (const { key, note = null } of ofKind('check')) warn(`${key} is a check of kew's with no effect here.`, note);

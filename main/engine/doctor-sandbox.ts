@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Config } from '../config/schema.ts';
+import { environmentFor } from '../dispatch/agent-plan.ts';
 import type { Project } from '../dispatch/project.ts';
-import type { ContainerTerms } from '../executors/container.ts';
 import { requireTrust } from '../governance/trust.ts';
 import { find, type Finding } from '../model/finding.ts';
 import { Refusal } from '../model/problem.ts';
@@ -15,12 +15,14 @@ import { checkContract, checkProgram } from '../sandbox/contract.ts';
 import { confine } from '../sandbox/setup.ts';
 import {
   confinementOf,
-  containerTermsFor,
+  isPod,
   requireImage,
   requireImageName,
-  requireKewNetwork,
+  requireReady,
+  type Terms,
+  termsFor,
 } from '../sandbox/terms.ts';
-import type { Store } from '../store/store.ts';
+import { diagnoseCluster } from './doctor-cluster.ts';
 
 export interface ImageReport {
   image: string;
@@ -29,21 +31,26 @@ export interface ImageReport {
 
 /** Tests `named`, or each image that a route uses, with the agents routed to it. Throws where one is not there to test. */
 export async function checkImages(project: Project, named?: string): Promise<ImageReport[]> {
-  const { env, store, configSource } = project;
+  const { store, configSource, clusters } = project;
   const config = configSource.get();
   const routes = (['simple', 'medium', 'complex'] as const).map((tier) => resolveRoute(config, tier, {}));
-  const termsOf = (runner: string): ContainerTerms => ({
-    ...containerTermsFor(config, env, runner),
-    ...(named === undefined ? {} : { image: requireImageName(named, 'The image') }),
-  });
+  const uses: { runner: string; terms: Terms }[] = [];
+  for (const runner of new Set(routes.map((route) => route.runner))) {
+    const terms = await termsFor(project, config, runner);
+    uses.push({
+      runner,
+      terms: named === undefined ? terms : { ...terms, image: requireImageName(named, 'The image') },
+    });
+  }
   const reports: ImageReport[] = [];
-  const runners = new Set(routes.map(({ runner }) => runner));
-  for (const [image, users] of Map.groupBy(runners, (runner) => termsOf(runner).image)) {
-    const subject = { terms: termsOf(users[0] ?? ''), stateDir: store.dir };
-    await requireImage(subject.terms);
-    const findings = await checkContract(subject);
-    for (const runner of findings.length > 1 ? users : [])
-      findings.push(await find(runner, () => checkAgentIn(project, subject.terms, runner)));
+  for (const [image, users] of Map.groupBy(uses, ({ terms }) => terms.image)) {
+    const terms = users[0]?.terms;
+    if (!terms) continue;
+    if (isPod(terms)) requireTrust(store, 'no cluster is asked anything for it');
+    await (isPod(terms) ? clusters.vet(terms) : requireImage(terms));
+    const findings = await checkContract({ terms, clusters, stateDir: store.dir });
+    for (const { runner } of findings.length > 1 ? users : [])
+      findings.push(await find(runner, () => checkAgentIn(project, terms, runner)));
     reports.push({ image, findings });
   }
   return reports;
@@ -51,22 +58,27 @@ export async function checkImages(project: Project, named?: string): Promise<Ima
 
 /** For `doctor`: the runtime, each route's image, agent and credential, and what gets through the boundary. */
 export async function diagnoseSandbox(project: Project, config: Config, routes: Route[]): Promise<Finding[]> {
-  const { env, store } = project;
   const findings: Finding[] = [];
   const images = new Map<string, Finding>();
   for (const { runner, model } of routes) {
-    let terms: ContainerTerms;
+    let terms: Terms;
     try {
-      terms = containerTermsFor(config, env, runner);
+      terms = await termsFor(project, config, runner);
     } catch (error) {
       return [await find('sandbox', () => Promise.reject(error))];
     }
-    const image = images.get(terms.image) ?? (await find('sandbox', () => checkImage(terms, store)));
+    if (isPod(terms) && findings.length === 0) {
+      findings.push(...(await diagnoseCluster(project, terms)));
+      if (findings.some(({ status }) => status !== 'ok')) return findings;
+    }
+    const image =
+      images.get(terms.image) ?? (await find(isPod(terms) ? 'image' : 'sandbox', () => checkImage(project, terms)));
     if (!images.has(terms.image)) findings.push(image);
     images.set(terms.image, image);
     if (image.status === 'ok') findings.push(await find('agent', () => checkAgentIn(project, terms, runner)));
     findings.push(
-      await find('credential', () => {
+      await find('credential', async () => {
+        const env = await environmentFor(project, config, terms);
         const setup = confine(runner, runnerNamed(runner).setUp(config, env, model), env, terms);
         const key = setup.confined.keys.find((name) => !setup.withholdEnv.includes(name));
         return key === undefined ? `${runner} needs none` : `${runner} gets ${key}`;
@@ -79,25 +91,21 @@ export async function diagnoseSandbox(project: Project, config: Config, routes: 
   return [...findings, ...warnings];
 }
 
-async function checkImage(terms: ContainerTerms, store: Store): Promise<string> {
+async function checkImage({ store, clusters }: Project, terms: Terms): Promise<string> {
   requireTrust(store, 'no container is started for it');
-  await requireImage(terms);
-  await requireKewNetwork(terms);
-  const broken = (await checkContract({ terms, stateDir: store.dir })).find(({ status }) => status !== 'ok');
+  await requireReady(clusters, terms);
+  const broken = (await checkContract({ terms, clusters, stateDir: store.dir })).find(({ status }) => status !== 'ok');
   if (broken) throw new Refusal(`${terms.image} does not keep the contract. ${broken.message}`, broken.fix);
   return describeConfinement(confinementOf(terms));
 }
 
-function checkAgentIn(
-  { store, env, configSource }: Project,
-  terms: ContainerTerms,
-  name: string,
-): Promise<string> | string {
+async function checkAgentIn(project: Project, terms: Terms, name: string): Promise<string> {
+  const { store, configSource, clusters } = project;
   const runner = runnerNamed(name);
   const config = configSource.get();
-  const { program } = runner.setUp(config, env).confined;
+  const { program } = runner.setUp(config, await environmentFor(project, config, terms)).confined;
   if (program.includes('/') && !program.startsWith('/')) return `${program} is looked for in each run's clone`;
-  return checkProgram({ terms, stateDir: store.dir }, program, runner.probe?.version ?? null);
+  return checkProgram({ terms, clusters, stateDir: store.dir }, program, runner.probe?.version ?? null);
 }
 
 async function leaks({ env, git }: Project, { sandbox, agent }: Config): Promise<Refusal[]> {
@@ -111,7 +119,7 @@ async function leaks({ env, git }: Project, { sandbox, agent }: Config): Promise
   return [
     sandbox.network === 'host' &&
       new Refusal(
-        'With sandbox.network = "host", agents reach every server on this machine, also on loopback.',
+        `With sandbox.network = "host", agents reach every server on ${sandbox.runtime === 'kubernetes' ? 'their node' : 'this machine'}, also on loopback.`,
         'Unset it.',
       ),
     secrets.length > 0 &&

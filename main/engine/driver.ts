@@ -91,6 +91,7 @@ export class Driver {
     clearTimeout(this.#timer);
     this.#folders.close();
     if (!this.#tasks.isIdle) await this.quiet();
+    await this.#tick.pods.close();
     this.#lock?.release();
     this.#lock = null;
     this.#releaseWaiters();

@@ -1,3 +1,4 @@
+import { Clusters } from '../cluster/clusters.ts';
 import { forgetMissedStop, noteProject } from '../config/known-projects.ts';
 import { ConfigSource } from '../config/layers.ts';
 import { ClaimDesk } from '../dispatch/claim/desk.ts';
@@ -74,6 +75,7 @@ export function engineOn(store: Store, root: string, env: NodeJS.ProcessEnv, clo
     record: recorderFor(store, configSource, clock, secrets),
     cassettes: new CassetteShelf(root),
     prices: new PriceList(clock),
+    clusters: new Clusters(secrets),
     peeks: new Coalescer<string | null>(),
   };
   const engine: Engine = {

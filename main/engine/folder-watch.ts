@@ -106,7 +106,10 @@ export class FolderWatch {
       store.transaction(() => {
         for (const { watched, folder, state } of news) {
           // What a dead keeper left is read by whoever ends its run, and must not be overwritten.
-          const run = watched.run !== null && isKeeperAtWork(folder) ? store.runs.get(watched.run) : null;
+          const run =
+            watched.run !== null && (isKeeperAtWork(folder) || folder.has('pod.json'))
+              ? store.runs.get(watched.run)
+              : null;
           if (run) importState(this.#project, run, state);
         }
       });

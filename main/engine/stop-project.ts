@@ -1,3 +1,4 @@
+import { Clusters } from '../cluster/clusters.ts';
 import { noteMissedStop } from '../config/known-projects.ts';
 import { defaultConfig } from '../config/layers.ts';
 import { stopFleet } from '../dispatch/cancel.ts';
@@ -5,7 +6,7 @@ import { projectMarker } from '../executors/markers.ts';
 import { sweep } from '../executors/sweep.ts';
 import type { Location } from '../git/locate.ts';
 import { endStopping } from '../governance/latch.ts';
-import { stopEverything, type Stopped } from '../governance/stop.ts';
+import { stopEverything, type Stopped, withPodsStopped } from '../governance/stop.ts';
 import type { Actor } from '../model/audit.ts';
 import { problemOf } from '../model/problem.ts';
 import { SECOND } from '../model/time.ts';
@@ -59,8 +60,10 @@ async function stopGone(stateDir: string, env: NodeJS.ProcessEnv, actor: Actor):
 /** The marker in their environment still finds the processes. */
 export async function stopWithoutStore(stateDir: string, cause: unknown): Promise<ProjectStopped> {
   const order = { stateDir, graceMs: defaultGraceMs(), folders: () => [] };
-  const { survivors, warnings } = await stopEverything(order).finally(() => endStopping(stateDir));
-  return { killed: [], survivors, warnings: [problemOf(cause).message, ...warnings] };
+  const stopped = await withPodsStopped(stopEverything(order), new Clusters(), stateDir).finally(() =>
+    endStopping(stateDir),
+  );
+  return { killed: [], ...stopped, warnings: [problemOf(cause).message, ...stopped.warnings] };
 }
 
 /** Stops them all at once. One that fails holds up no other, and counts as having a survivor. */

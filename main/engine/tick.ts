@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { PodFleet } from '../cluster/fleet.ts';
 import { advanceChecks } from '../dispatch/checks.ts';
 import { releaseClaims } from '../dispatch/claim/release.ts';
 import { liftPauseIfProgramFound } from '../dispatch/faults.ts';
@@ -12,7 +14,7 @@ import { epicOfPull, pullsInCare } from '../dispatch/review-record.ts';
 import { Round } from '../dispatch/start.ts';
 import { refreshGroups } from '../epics/survey.ts';
 import { harnessInForce, pinnedHarness } from '../governance/harness.ts';
-import { isStopped } from '../governance/latch.ts';
+import { isStopped, latchFile } from '../governance/latch.ts';
 import { isTrusted } from '../governance/trust.ts';
 import { Keepers } from '../keeper/launch.ts';
 import { advanceLoop } from '../loops/advance.ts';
@@ -67,6 +69,7 @@ export class Tick {
   /** Why an item was passed over in the last look at the queue. */
   refusal: Problem | null = null;
   readonly epics: EpicWatch;
+  readonly pods: PodFleet;
   readonly #turns: Turns;
   readonly #project: Project;
   readonly #duties: Duties;
@@ -94,7 +97,9 @@ export class Tick {
     this.#project = project;
     this.#duties = duties;
     this.#wake = wake;
-    this.#keepers = new Keepers(project, wake);
+    const { store, clusters, env, secrets } = project;
+    this.pods = new PodFleet(store.dir, { clusters, env, isStopped: () => existsSync(latchFile(store.dir)) }, wake);
+    this.#keepers = new Keepers({ env, secrets, pods: this.pods }, wake);
     this.#turns = new Turns(project.store, wake);
     this.#webhooks = new WebhookWatch(project.store, wake);
     this.epics = new EpicWatch(this.#turns);
@@ -111,6 +116,7 @@ export class Tick {
     this.#turns.admitOnly([...epics.map(({ name }) => name), null]);
     return new Map<string, Work>([
       ['config', () => this.#checkConfig()],
+      ['clusters', () => this.pods.requireClusters()],
       ['webhooks', () => this.#webhooks.advance(this.#items.isReading)],
       ['items', connected((context) => this.#syncItems(context))],
       ['pulls', connected((context) => this.#syncPulls(context))],

@@ -9,6 +9,7 @@ import { MARKER_VARIABLE } from './markers.ts';
 import { containerUser, give, type Mounts, readUntrusted } from './mounts.ts';
 import { identify } from './process-table.ts';
 import { containerName, removeContainers, type Runtime, RUNTIME_VARIABLES } from './runtime.ts';
+import { shortageOf } from './shortage.ts';
 
 export interface ContainerTerms {
   runtime: Runtime;
@@ -132,16 +133,11 @@ function exitOf(
   code: number | null,
   signal: string | null,
 ): Exit {
-  const { runtime, image, memoryBytes, pids } = container;
+  const { runtime, image } = container;
   const [, ownCode, limit] = /^(\d{1,3})(?: (memory|processes))?$/.exec(said) ?? [];
   if (ownCode !== undefined) {
     const exit = { code: Number(ownCode), signal: null };
-    if (limit === 'memory') {
-      const detail = `The container ran out of memory: sandbox.max_memory is ${Math.round(memoryBytes / 2 ** 20)} MB.`;
-      return { ...exit, shortage: { kind: 'out_of_memory', detail } };
-    }
-    const detail = `The container ran out of processes: sandbox.pids_limit is ${pids}, and counts threads too.`;
-    return limit === undefined ? exit : { ...exit, shortage: { kind: 'out_of_processes', detail } };
+    return limit === 'memory' || limit === 'processes' ? { ...exit, shortage: shortageOf(limit, container) } : exit;
   }
   if (said === 'missing') return { unstartable: `ENOENT: the image ${image} has no ${file}` };
   if (said === '' && signal === null)

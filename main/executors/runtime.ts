@@ -2,13 +2,12 @@ import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Refusal } from '../model/problem.ts';
-import type { Confinement } from '../model/sandbox.ts';
 import { tail } from '../model/text.ts';
 import { SECOND } from '../model/time.ts';
 
 /** Docker's or Podman's command, with the whole environment that it is run in. It holds no secret. */
 export interface Runtime {
-  name: Confinement['runtime'];
+  name: 'docker' | 'podman';
   file: string;
   env: Record<string, string>;
 }

@@ -52,8 +52,12 @@ export async function snapshotTree(worktree: Git, { since = null, also = [] }: C
 export async function commitSnapshot(git: Git, tree: string, parents: string[]): Promise<string> {
   const [only, ...others] = new Set(parents);
   if (only !== undefined && others.length === 0 && (await treeOf(git, only)) === tree) return only;
+  return commitWith(git, tree, parents, 'Save unpublished work');
+}
+
+export function commitWith(git: Git, tree: string, parents: string[], message: string): Promise<string> {
   const links = [...new Set(parents)].flatMap((parent) => ['-p', parent]);
-  return git.withEnv(SAVER).text(['commit-tree', '--no-gpg-sign', '-m', 'Save unpublished work', ...links, tree]);
+  return git.withEnv(SAVER).text(['commit-tree', '--no-gpg-sign', ...links, tree], { input: `${message}\n` });
 }
 
 /** Returns the ref. Its name holds the commit, so saving never overwrites other work. */

@@ -1,4 +1,7 @@
 import { mkdirSync } from 'node:fs';
+import type { Clusters } from '../cluster/clusters.ts';
+import { stopPods } from '../cluster/end.ts';
+import { leasedJobs } from '../cluster/pod-run.ts';
 import { endContainers, leasesOf } from '../executors/leases.ts';
 import { projectMarker } from '../executors/markers.ts';
 import { findProcesses, isKeeper, sweep } from '../executors/sweep.ts';
@@ -18,6 +21,8 @@ export interface Stopped {
   survivors: number;
   /** What could not be read or written on the way. None of it holds up the killing. */
   warnings: string[];
+  /** Set where pods are left that another try may end, as when their cluster does not answer. */
+  isPending?: true;
 }
 
 /** Sets the latch and ends every process and container of every run. It needs no store, config, tracker or driver. */
@@ -53,15 +58,34 @@ export async function stopEverything({ stateDir, graceMs, folders, onCount }: St
   return { survivors, warnings: [...warnings] };
 }
 
+/** Ends the project's pods while `here`, which has set the latch, ends what is on this machine. Neither waits for the other. */
+export async function withPodsStopped(
+  here: Promise<Stopped>,
+  clusters: Clusters,
+  stateDir: string,
+  onCount?: (alive: number) => void,
+): Promise<Stopped> {
+  const stopping = stopPods(clusters, stateDir, onCount).catch((error: unknown) => ({
+    survivors: 1,
+    warnings: [`Could not look for pods: ${problemOf(error).message}`],
+    isWorthRetrying: false,
+  }));
+  const [local, pods] = await Promise.all([here, stopping]);
+  const [survivors, warnings] = [local.survivors + pods.survivors, [...local.warnings, ...pods.warnings]];
+  return { survivors, warnings, ...(pods.isWorthRetrying && { isPending: true }) };
+}
+
 /** The runs and checks that have a keeper, for where no store can tell. */
 export function countKeepers(stateDir: string): number {
   const marker = projectMarker(stateDir);
   const keepers = findProcesses({ marker }).filter((entry) => isKeeper(entry, marker));
-  return keepers.filter(({ parent }) => !keepers.some(({ pid }) => pid === parent)).length;
+  return (
+    keepers.filter(({ parent }) => !keepers.some(({ pid }) => pid === parent)).length + leasedJobs(stateDir).length
+  );
 }
 
-/** A container counts until it is known to be gone. */
+/** A container or a pod counts until it is known to be gone. */
 export function countSurvivors(stateDir: string): number {
   const marker = projectMarker(stateDir);
-  return findProcesses({ marker }).length || leasesOf(stateDir, marker).length;
+  return (findProcesses({ marker }).length || leasesOf(stateDir, marker).length) + leasedJobs(stateDir).length;
 }

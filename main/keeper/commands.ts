@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, rmSync } from 'node:fs';
 import type { Ending } from '../model/run.ts';
+import { isConfinedPlan } from './plan.ts';
 import { describeExit, exitCodeOf, type Keeping, supervise } from './supervise.ts';
 
 const SH = { file: '/bin/sh', flag: '-c' };
@@ -12,7 +13,7 @@ const BASELINE_INSIDE = `cp .git/index /tmp/index && export GIT_INDEX_FILE=/tmp/
 /** Runs the plan's shell commands in order. Null where all of them passed. */
 export async function runCommands(keeping: Keeping): Promise<Ending | null> {
   const { plan, journal, watchdog } = keeping;
-  const shell = plan.container ? SH : HOST_SHELL;
+  const shell = isConfinedPlan(plan) ? SH : HOST_SHELL;
   for (const { source, command } of plan.commands) {
     journal.progress.action = source === 'setup' ? 'Setting up' : 'Checking';
     journal.notice(`${journal.progress.action}: ${command}`);
@@ -38,7 +39,7 @@ function commandEnvironment({ plan, venue: { env } }: Keeping): NodeJS.ProcessEn
 /** The worktree's content as a git tree, made with an index of its own. Null where git cannot read it. */
 export async function recordBaseline(keeping: Keeping): Promise<string | null> {
   try {
-    return keeping.plan.container ? await baselineInContainer(keeping) : baselineOnHost(keeping);
+    return isConfinedPlan(keeping.plan) ? await baselineInContainer(keeping) : baselineOnHost(keeping);
   } catch (error) {
     keeping.journal.notice(`What setup wrote will count as the agent's changes: ${String(error)}`, 'warning');
     return null;

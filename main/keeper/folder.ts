@@ -17,7 +17,14 @@ type FileName =
   | 'events.jsonl'
   | 'raw.log'
   | 'keeper.log'
-  | 'baseline.index';
+  | 'baseline.index'
+  | 'pod.json'
+  | 'variables.json'
+  | 'sealed.json'
+  | Mark;
+
+/** Empty files of a run in a pod: its Job has been made, its keeper told to start, and its work collected. */
+type Mark = 'job-made' | 'pod-started' | 'landed';
 
 /** `keeper` is null where the folder was claimed so that no keeper ever could. */
 interface Claim {
@@ -38,7 +45,15 @@ export class RunFolder {
 
   /** Empty where the file has not been written. */
   text(name: FileName): string {
-    return existsSync(this.path(name)) ? readFileSync(this.path(name), 'utf8') : '';
+    return this.has(name) ? readFileSync(this.path(name), 'utf8') : '';
+  }
+
+  has(name: FileName): boolean {
+    return existsSync(this.path(name));
+  }
+
+  mark(name: Mark): void {
+    writeFileSync(this.path(name), '', { flush: true });
   }
 
   create(): void {
@@ -47,8 +62,10 @@ export class RunFolder {
 
   writePlan(plan: Plan, prompt: string): void {
     this.create();
+    // A driver that died may have prepared it under another config.
+    if (!plan.pod) rmSync(this.path('pod.json'), { force: true });
     writeFileSync(this.path('prompt.md'), prompt);
-    this.#replace('plan.json', plan);
+    this.replace('plan.json', plan);
   }
 
   plan(): Plan {
@@ -57,7 +74,7 @@ export class RunFolder {
 
   /** Only one caller ever gets true. The claim appears whole or not at all. */
   tryClaim(keeper: ProcessId | null): boolean {
-    if (existsSync(this.path('claim.json'))) return false;
+    if (this.has('claim.json')) return false;
     this.create();
     const draft = this.#draft('claim.json', { keeper } satisfies Claim);
     try {
@@ -73,14 +90,14 @@ export class RunFolder {
 
   /** One that a power cut left empty is still a claim, by a keeper that is gone. */
   claim(): Claim | null {
-    if (!existsSync(this.path('claim.json'))) return null;
+    if (!this.has('claim.json')) return null;
     return (this.#read('claim.json') as Claim | null) ?? { keeper: null };
   }
 
   /** The first reason given stands. */
   cancel(reason: Cancellation): void {
     this.create();
-    if (this.cancellation() === null) this.#replace('cancel.json', reason);
+    if (this.cancellation() === null) this.replace('cancel.json', reason);
   }
 
   cancellation(): Cancellation | null {
@@ -93,11 +110,11 @@ export class RunFolder {
   }
 
   isPauseAsked(): boolean {
-    return existsSync(this.path('pause'));
+    return this.has('pause');
   }
 
   writeState(state: KeeperState): void {
-    this.#replace('state.json', state);
+    this.replace('state.json', state);
   }
 
   /** For a full disk, where no new file has room but the blocks of the old one do. A reader may find it garbled for a moment. */
@@ -112,7 +129,7 @@ export class RunFolder {
     return this.#read('state.json') as KeeperState | null;
   }
 
-  /** For a keeper that is gone. If it left an agent running, what that spent afterwards was not counted. */
+  /** For a keeper that is gone, or in a pod that is. If it left an agent running, what that spent afterwards was not counted. */
   lastState(): KeeperState | null {
     const state = this.state();
     const isOutlived = state?.ending === null && state.progress.attempts.at(-1)?.endedAt === null;
@@ -122,6 +139,11 @@ export class RunFolder {
   /** The keeper and its child, for a sweep. */
   processes(): ProcessId[] {
     return [this.claim()?.keeper ?? [], this.state()?.child ?? []].flat();
+  }
+
+  /** With JSON, which a reader finds whole or not at all. */
+  replace(name: FileName, value: unknown, flush = false): void {
+    renameSync(this.#draft(name, value, flush), this.path(name));
   }
 
   #read(name: FileName): unknown {
@@ -134,13 +156,9 @@ export class RunFolder {
     }
   }
 
-  #replace(name: FileName, value: unknown): void {
-    renameSync(this.#draft(name, value), this.path(name));
-  }
-
-  #draft(name: FileName, value: unknown): string {
+  #draft(name: FileName, value: unknown, flush = false): string {
     const draft = `${this.path(name)}.${process.pid}.tmp`;
-    writeFileSync(draft, JSON.stringify(value));
+    writeFileSync(draft, JSON.stringify(value), { flush });
     return draft;
   }
 }

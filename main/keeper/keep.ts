@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { Executor } from '../executors/executor.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Ending } from '../model/run.ts';
@@ -16,13 +17,13 @@ import { Watchdog } from './watchdog.ts';
 
 const BEAT_MS = 100;
 
-/** Carries out the plan in a claimed folder, and records how it ended. */
-export async function keep(folder: RunFolder, driversSecrets: string[]): Promise<void> {
+/** Carries out the plan in a claimed folder, and records how it ended. In a pod it is given the executor. */
+export async function keep(folder: RunFolder, driversSecrets: string[], inPod?: Executor): Promise<void> {
   const plan = folder.plan();
   const inherited = Object.entries(process.env).filter(([name]) => name !== KEEPER_VARIABLE && !isNeverPassed(name));
   const env = Object.fromEntries(inherited);
   const secrets = longestFirst([...knownSecrets(env), ...driversSecrets]);
-  const venue = venueOf(plan, folder, env);
+  const venue = venueOf(plan, folder, env, inPod);
   const journal = new Journal(folder, Date.now, secrets, () => venue.relay());
   const watchdog = new Watchdog(plan, folder, journal.progress);
   const sweeper = new Sweeper(plan, watchdog);

@@ -30,28 +30,36 @@ interface Launch {
   input: Writable | undefined;
 }
 
+/** Whatever starts keepers that are not on this machine. */
+interface Elsewhere {
+  tend(folder: RunFolder): KeeperReport;
+}
+
 /** Starts keepers and tells how each is doing, whichever process started it. */
 export class Keepers {
   readonly #env: NodeJS.ProcessEnv;
   readonly #secrets: KnownSecrets;
+  readonly #pods: Elsewhere | undefined;
   readonly #onExit: () => void;
   readonly #program: string;
   readonly #launched = new Map<string, Launch>();
   readonly #early = new Map<string, Launch>();
 
   constructor(
-    { env, secrets }: { env: NodeJS.ProcessEnv; secrets: KnownSecrets },
+    { env, secrets, pods }: { env: NodeJS.ProcessEnv; secrets: KnownSecrets; pods?: Elsewhere },
     onExit: () => void,
     program = programPath('keeper'),
   ) {
     this.#env = env;
     this.#secrets = secrets;
+    this.#pods = pods;
     this.#onExit = onExit;
     this.#program = program;
   }
 
   /** Launches a keeper if none has claimed the folder. Two are harmless: only one gets the claim. */
   tend(folder: RunFolder): KeeperReport {
+    if (this.#pods && folder.has('pod.json')) return this.#pods.tend(folder);
     const report = folder.claim() ? inspect(folder, this.#program) : this.#awaitClaim(folder);
     if (report.ending) this.#launched.delete(folder.dir);
     return report;

@@ -11,6 +11,8 @@ export interface Plan {
   cwd: string;
   /** Where they run, unless that is this machine. */
   container?: Container;
+  /** Where the keeper is in a pod itself. `work` is null where none is kept, and `known` is a commit that the console has. */
+  pod?: { work: { branch: string; known: string } | null };
   /** While this file exists, nothing may run. */
   latch: string;
   graceMs: number;
@@ -46,6 +48,10 @@ export interface AgentPlan {
   /** The session of an earlier run to go on with. */
   session: string | null;
   retry: { maxAttempts: number; backoffMs: number; exitCodes: number[] };
+}
+
+export function isConfinedPlan({ container, pod }: Pick<Plan, 'container' | 'pod'>): boolean {
+  return container !== undefined || pod !== undefined;
 }
 
 /** What a keeper knows. It rewrites the whole of it, so a reader never sees half a change. */

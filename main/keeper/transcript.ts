@@ -1,3 +1,4 @@
+import { isAbsolute, relative, resolve } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { LoggedEvent } from '../model/events.ts';
 import { clip } from '../model/text.ts';
@@ -66,6 +67,13 @@ export function filesWritten(folder: RunFolder): string[] {
     if (event?.type === 'tool_call' && writesFile(event.name)) files.add(toolSubject(event));
   }
   return [...files];
+}
+
+/** Those of them that lie in `dir`, as the agent saw it, relative to that. */
+export function filesWrittenIn(folder: RunFolder, dir: string): string[] {
+  return filesWritten(folder)
+    .map((file) => relative(dir, resolve(dir, file)))
+    .filter((file) => file !== '' && !file.startsWith('..') && !isAbsolute(file));
 }
 
 /** The shell commands that the agent's calls carried out, whatever came of them. */

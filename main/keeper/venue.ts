@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT, programPath } from '../config/installation.ts';
-import { type Container, containerExecutor } from '../executors/container.ts';
+import { containerExecutor } from '../executors/container.ts';
 import type { Executor } from '../executors/executor.ts';
 import { hostExecutor } from '../executors/host.ts';
 import { KEEPER_VARIABLE } from '../executors/markers.ts';
-import { give, reach, readUntrusted } from '../executors/mounts.ts';
+import { give, type Mounts, reach, readUntrusted } from '../executors/mounts.ts';
 import { INSIDE, kitProgram } from '../model/sandbox.ts';
 import { AS_NODE } from '../runners/environment.ts';
 import type { Surroundings } from '../runners/runner.ts';
@@ -29,8 +29,15 @@ const LF = 0x0a;
 const DENIALS_TAKEN = 1000;
 const DENIAL_BYTES = 64 * 1024;
 
-export function venueOf(plan: Plan, folder: RunFolder, env: NodeJS.ProcessEnv): Venue {
-  return plan.container ? inContainer(plan, plan.container, folder, env) : onHost(folder, env);
+export function venueOf(plan: Plan, folder: RunFolder, env: NodeJS.ProcessEnv, inPod?: Executor): Venue {
+  const { container, pod, marker } = plan;
+  if (inPod) return inContainer(plan, { executor: inPod, mounts: INSIDE }, folder, env);
+  if (pod) throw new Error('This plan is for a pod, and nothing of it runs on this machine.');
+  if (!container) return onHost(folder, env);
+  // With the keeper's variable, its calls to the runtime count as the keeper in a sweep.
+  const runtime = { ...container.runtime, env: { ...container.runtime.env, [KEEPER_VARIABLE]: marker } };
+  const executor = containerExecutor({ ...container, runtime });
+  return inContainer(plan, { executor, mounts: container.mounts }, folder, env);
 }
 
 function onHost(folder: RunFolder, env: NodeJS.ProcessEnv): Venue {
@@ -51,8 +58,12 @@ function onHost(folder: RunFolder, env: NodeJS.ProcessEnv): Venue {
 }
 
 /** The files that the two sides share lie at the top of the home, where no link can stand in for a folder above them. */
-function inContainer(plan: Plan, container: Container, folder: RunFolder, env: NodeJS.ProcessEnv): Venue {
-  const { mounts, runtime } = container;
+function inContainer(
+  plan: Plan,
+  { executor, mounts }: { executor: Executor; mounts: Mounts },
+  folder: RunFolder,
+  env: NodeJS.ProcessEnv,
+): Venue {
   const [denials, turnstile] = [join(mounts.home, 'denials.jsonl'), join(mounts.home, 'turnstile')];
   for (const earlier of [denials, turnstile]) rmSync(earlier, { recursive: true, force: true });
   give(mounts, 'plan.json', JSON.stringify({ cwd: plan.cwd, guard: plan.guard }));
@@ -71,10 +82,8 @@ function inContainer(plan: Plan, container: Container, folder: RunFolder, env: N
   };
   const names = [...plan.passEnv, ...(plan.agent?.passEnv ?? [])].filter((name) => name !== 'PATH');
   const passed = Object.entries(env).filter(([name]) => names.includes(name));
-  // With the keeper's variable, its calls to the runtime count as the keeper in a sweep.
-  const own = { ...runtime, env: { ...runtime.env, [KEEPER_VARIABLE]: plan.marker } };
   return {
-    executor: containerExecutor({ ...container, runtime: own }),
+    executor,
     env: { ...Object.fromEntries(passed), HOME: INSIDE.home },
     surroundings: {
       folder: INSIDE.home,

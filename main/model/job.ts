@@ -52,7 +52,7 @@ export interface JobView extends Job {
 export const REVIVALS = 2;
 
 export function hasDied({ reason }: Pick<Run, 'reason'>): boolean {
-  return reason === 'keeper_died' || reason === 'dispatch_child_died';
+  return reason === 'keeper_died' || reason === 'dispatch_child_died' || reason === 'evicted' || reason === 'pod_lost';
 }
 
 export interface PhaseView {

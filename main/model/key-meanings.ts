@@ -147,7 +147,7 @@ export const KEY_MEANINGS: Record<string, Record<string, Meaning>> = {
   },
   Sandbox: {
     'sandbox.enabled': ['Whether runs and checks are [confined](sandbox.md).'],
-    'sandbox.runtime': ['What runs the containers. `kubernetes` is refused.'],
+    'sandbox.runtime': ['What runs the containers: this machine’s Docker or Podman, or [a cluster](kubernetes.md).'],
     'sandbox.image': ['The containers’ [image](sandbox-images.md).', '`localhost/signalbox-agents`'],
     'sandbox.images': ['For a runner with an image of its own.'],
     'sandbox.network': [
@@ -155,7 +155,16 @@ export const KEY_MEANINGS: Record<string, Record<string, Meaning>> = {
       'The runtime’s default',
     ],
     'sandbox.max_memory': ['A container’s memory, such as `"512m"`. Units are powers of 1024.', '`"4g"`'],
-    'sandbox.max_cpus': ['A container’s processors, up to as many as the machine has.', '2'],
+    'sandbox.max_cpus': ['A container’s processors. On this machine, up to as many as it has.', '2'],
+    'sandbox.kubernetes.context': ['The kubeconfig’s context.', 'Its current one'],
+    'sandbox.kubernetes.namespace': ['Where the Jobs go.', 'The context’s, else `signalbox`'],
+    'sandbox.kubernetes.secret': [
+      'The Secret there that holds [the agent’s credential](kubernetes.md#the-credential).',
+    ],
+    'sandbox.kubernetes.start_minutes': [
+      'How long a pod may wait for a node, an image or a quota before its run fails.',
+    ],
+    'sandbox.kubernetes.keep_days': ['How long a pod waits to be collected. After that its work is lost.'],
     'sandbox.pids_limit': ['A container’s processes and threads.', '2048'],
   },
   Labels: {

@@ -4,6 +4,7 @@ import type { Grant, SecretFinding, Waiver } from './holds.ts';
 import type { Assignment } from './job.ts';
 import type { Iteration, LoopGate, Pursuit } from './loop.ts';
 import type { Micros } from './money.ts';
+import type { PodMishap, PodStanding } from './pod.ts';
 import type { Proof } from './proof.ts';
 import type { Verdict } from './review.ts';
 import type { Tampering } from './sabotage.ts';
@@ -67,36 +68,40 @@ export interface Order {
   job?: Assignment | undefined;
 }
 
+const CANCELLATION_KINDS = ['stopped', 'killed', 'item_closed', 'pull_changed', 'taken_over'] as const;
 /** Why someone ended a run from outside. */
-export type Cancellation = 'stopped' | 'killed' | 'item_closed' | 'pull_changed' | 'taken_over';
+export type Cancellation = (typeof CANCELLATION_KINDS)[number];
+
+/** The ways short of finishing in which a keeper, or the driver on its behalf, can find a run to have ended. */
+export const KEEPER_FAILURES = [
+  'budget',
+  'cost_anomaly',
+  'step_cap',
+  'timeout',
+  'silence',
+  'setup_failed',
+  'check_failed',
+  'missing_cli',
+  'bad_credentials',
+  'provider_rejected',
+  'provider_unavailable',
+  'usage_limit',
+  'model_refused',
+  'session_lost',
+  'empty_turn',
+  'interrupted',
+  'paused',
+  'agent_failed',
+  'crashed',
+  'out_of_memory',
+  'out_of_processes',
+  'keeper_died',
+  'dispatch_child_died',
+  ...CANCELLATION_KINDS,
+] as const;
 
 /** How the work under a keeper ended. */
-export type EndingKind =
-  | 'finished'
-  | 'budget'
-  | 'cost_anomaly'
-  | 'step_cap'
-  | 'timeout'
-  | 'silence'
-  | 'setup_failed'
-  | 'check_failed'
-  | 'missing_cli'
-  | 'bad_credentials'
-  | 'provider_rejected'
-  | 'provider_unavailable'
-  | 'usage_limit'
-  | 'model_refused'
-  | 'session_lost'
-  | 'empty_turn'
-  | 'interrupted'
-  | 'paused'
-  | 'agent_failed'
-  | 'crashed'
-  | 'out_of_memory'
-  | 'out_of_processes'
-  | 'keeper_died'
-  | 'dispatch_child_died'
-  | Cancellation;
+export type EndingKind = 'finished' | (typeof KEEPER_FAILURES)[number] | PodMishap;
 
 export interface Ending {
   kind: EndingKind;
@@ -164,6 +169,7 @@ export interface Progress {
   parkedUntil: Instant | null;
   /** The size of `events.jsonl`. */
   logBytes: number;
+  pod?: PodStanding | undefined;
 }
 
 export const NO_PROGRESS: Progress = {

@@ -8,7 +8,7 @@ export const INSIDE = {
   node: '/signalbox/node',
 } as const;
 
-export type KitProgram = 'guard' | 'lemonade' | 'replay' | 'courier';
+export type KitProgram = 'guard' | 'lemonade' | 'replay' | 'courier' | 'pod';
 
 export function kitProgram(name: KitProgram): string {
   return `${INSIDE.kit}/out/main/${name}.js`;
@@ -16,16 +16,20 @@ export function kitProgram(name: KitProgram): string {
 
 /** What a run was confined by. */
 export interface Confinement {
-  runtime: 'docker' | 'podman';
+  runtime: 'docker' | 'podman' | 'kubernetes';
   image: string;
   /** Null for the runtime's default. */
   network: string | null;
+  /** On Kubernetes. */
+  context?: string;
+  namespace?: string;
 }
 
 export function describeConfinement(sandbox: Confinement | undefined): string {
   if (!sandbox) return 'No sandbox: on this machine, as you';
-  const { runtime, image, network } = sandbox;
-  return `${runtime} with ${image}, on ${network === null ? 'its default network' : `the network "${network}"`}`;
+  const { runtime, image, network, context, namespace } = sandbox;
+  const place = context === undefined ? runtime : `${runtime} (${context}, namespace ${namespace})`;
+  return `${place} with ${image}, on ${network === null ? 'its default network' : `the network "${network}"`}`;
 }
 
 /** What an ended run's worktree lacks, if anything. */

@@ -6,10 +6,14 @@ const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^\s/:@]*:([^\s/@]+)@/i;
 /** Blanking these would spoil ordinary text: anything short, a number, a plain word, the frame of a key file. */
 const TOO_COMMON = /^(.{0,7}|\d+|[a-z]{0,15}|-----.*)$/;
 
+export function isNamedLikeSecret(name: string): boolean {
+  return SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name);
+}
+
 /** The values of the variables that are named like secrets, and passwords in URLs. Longest first, a line each. */
 export function knownSecrets(env: Record<string, string | undefined>): string[] {
   const values = Object.entries(env).flatMap(([name, value = '']) => [
-    ...(SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name) ? value.split('\n') : []),
+    ...(isNamedLikeSecret(name) ? value.split('\n') : []),
     URL_PASSWORD.exec(value)?.[1] ?? '',
   ]);
   const secrets = values.map((value) => value.trim()).filter((value) => !TOO_COMMON.test(value));
@@ -30,7 +34,11 @@ export class KnownSecrets {
   }
 
   add(secret: string): void {
-    this.#values = longestFirst([...this.#values, ...knownSecrets({ SECRET: secret })]);
+    this.addVariables({ SECRET: secret });
+  }
+
+  addVariables(env: Record<string, string>): void {
+    this.#values = longestFirst([...this.#values, ...knownSecrets(env)]);
   }
 
   values(): string[] {

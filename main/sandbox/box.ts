@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { ContainerTerms } from '../executors/container.ts';
 import { containerUser, type Mounts } from '../executors/mounts.ts';
+import type { Cargo } from '../model/pod.ts';
 import { hasCode } from '../model/problem.ts';
+import type { Terms } from './terms.ts';
 
 /** What a clone was found to hold that a worktree cannot show. */
 export interface Findings {
@@ -17,7 +18,7 @@ export interface Findings {
 }
 
 export interface BoxState extends Findings {
-  terms: ContainerTerms;
+  terms: Terms;
   /** What the worktree held when it and the clone were last alike. */
   head: string;
   tree: string;
@@ -38,9 +39,18 @@ export class Box {
     this.mounts = { workspace: join(this.dir, 'clone'), home: join(this.dir, 'home'), kit: join(this.dir, 'kit') };
   }
 
-  create(): void {
+  /** Makes it anew. Only the home that a pod has left is kept. */
+  async reset(): Promise<void> {
+    await rm(join(this.dir, 'state.json'), { force: true });
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(this.dir))
+      if (name !== ('home.tar.gz' satisfies Cargo)) await removeFolder(join(this.dir, name));
     mkdirSync(this.mounts.home);
+  }
+
+  /** For a clone that has been packed for a pod. */
+  async emptyClone(): Promise<void> {
+    for (const name of readdirSync(this.mounts.workspace)) await removeFolder(join(this.mounts.workspace, name));
   }
 
   /** Null until the clone is whole, and once it has been removed. */

@@ -13,7 +13,7 @@ import { clip, tail } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { type Box, handOver, removeFolder } from './box.ts';
 import { stockKit } from './kit.ts';
-import { type Collection, type Delivery, OUTGOING_PACK, PACK, type Parcel } from './parcel.ts';
+import { type Collection, commitsOf, type Delivery, OUTGOING_PACK, PACK, type Parcel } from './parcel.ts';
 import { visit } from './visit.ts';
 
 export interface Trip {
@@ -48,23 +48,31 @@ const parcelSchema: z.ZodType<Parcel> = z.object({
 export function fetchParcel(trip: Trip, job: Collection): Promise<Parcel> {
   return withCourier(trip, async (mounts) => {
     const answer = await send(trip, mounts, job);
-    try {
-      const parcel = parcelSchema.parse(JSON.parse(answer.trim().split('\n').at(-1) ?? ''));
+    return soundParcel(trip.git, job.known, async () => {
       const file = reach(mounts, OUTGOING_PACK);
       if (file === null) throw new UnreadableClone('No objects came out of the clone.');
       await unpack(trip.git, file);
-      const named = [parcel.head, parcel.files, parcel.withIgnored, parcel.baseline, ...parcel.strays];
-      const input = named.flatMap((sha) => (sha === null ? [] : `${sha}^{commit}\n`)).join('');
-      await trip.git.run(['rev-list', '--objects', '--quiet', '--stdin'], { input: `${input}^${job.known}\n` });
-      return parcel;
-    } catch (error) {
-      if (error instanceof GitError)
-        throw new UnreadableClone(`What came out of the clone is not sound. ${error.message}`);
-      if (error instanceof SyntaxError || error instanceof z.ZodError)
-        throw new UnreadableClone('What came out of the clone cannot be read.');
-      throw error;
-    }
+      return answer;
+    });
   });
+}
+
+/** `receive` unpacks the objects, and resolves to a text whose last line is the parcel. All that it names must then be here. */
+export async function soundParcel(git: Git, known: string, receive: () => Promise<string>): Promise<Parcel> {
+  try {
+    const parcel = parcelSchema.parse(JSON.parse((await receive()).trim().split('\n').at(-1) ?? ''));
+    const input = commitsOf(parcel)
+      .map((sha) => `${sha}^{commit}\n`)
+      .join('');
+    await git.run(['rev-list', '--objects', '--quiet', '--stdin'], { input: `${input}^${known}\n` });
+    return parcel;
+  } catch (error) {
+    if (error instanceof GitError)
+      throw new UnreadableClone(`What came out of the clone is not sound. ${error.message}`);
+    if (error instanceof SyntaxError || error instanceof z.ZodError)
+      throw new UnreadableClone('What came out of the clone cannot be read.');
+    throw error;
+  }
 }
 
 /** `files` is a commit on top of `head`, and `known` one that the clone has. */

@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Clusters } from '../cluster/clusters.ts';
 import { TEMPLATES } from '../config/installation.ts';
-import type { ContainerTerms } from '../executors/container.ts';
 import { runMarker } from '../executors/markers.ts';
 import { describeExit, exitCodeOf } from '../keeper/supervise.ts';
 import { find, type Finding } from '../model/finding.ts';
@@ -13,10 +13,13 @@ import { firstLine, tail } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { handOver, removeFolder } from './box.ts';
 import { stockKit } from './kit.ts';
-import { visit, type Visit, type Visited } from './visit.ts';
+import { openPod } from './pod-visit.ts';
+import { confinementOf, isPod, type Terms } from './terms.ts';
+import { runOnce, visit, type Visit, type Visited } from './visit.ts';
 
 export interface Subject {
-  terms: ContainerTerms;
+  terms: Terms;
+  clusters: Clusters;
   stateDir: string;
 }
 
@@ -29,16 +32,17 @@ const LEAST = { git: '2.38', node: '22.19' };
 const ENTRYPOINT = 'If the image has an entrypoint, end it with exec "$@", and have it change nothing else here.';
 
 export async function checkContract(subject: Subject): Promise<Finding[]> {
-  const { runtime, memoryBytes, pids } = subject.terms;
+  const { memoryBytes, pids } = subject.terms;
+  const { runtime } = confinementOf(subject.terms);
   const args = ['-c', readFileSync(join(TEMPLATES, 'sandbox', 'probe.sh'), 'utf8'), 'probe', RESULT, ...ARGUMENTS];
   const probe = { file: '/bin/sh', args, stdin: `${PROMPT}\n`, env: { SIGNALBOX_PROBE: PROMPT } };
   const { exit, stdout, stderr } = await tryOut(subject, probe);
   const start = await find('start', () => {
-    if (exitCodeOf(exit) === PROBE_EXIT) return `${runtime.name} runs a command in it, and its exit code comes back`;
+    if (exitCodeOf(exit) === PROBE_EXIT) return `${runtime} runs a command in it, and its exit code comes back`;
     throw new Refusal(
       `A command that exits with code ${PROBE_EXIT} ${exit ? describeExit(exit) : 'gave no answer'}. ${tail(stderr, 500)}`.trim(),
       stderr.includes(`${INSIDE.home}/.exit-`)
-        ? `${runtime.name} must let a container write to your folders as you. Rootless Docker, userns-remap and Docker with SELinux do not: use Podman there.`
+        ? `${runtime} must let a container write to your folders as you. Rootless Docker, userns-remap and Docker with SELinux do not: use Podman there.`
         : `The image needs /bin/sh, and any user must be able to run it. ${ENTRYPOINT}`,
     );
   });
@@ -84,7 +88,7 @@ export async function checkContract(subject: Subject): Promise<Finding[]> {
     clause(
       'confinement',
       'no root, no capabilities, no new privileges, a read-only system',
-      `See to how ${runtime.name} is set up.`,
+      `See to how ${runtime} is set up.`,
       {
         'It runs as root.': /^[1-9]/.test(said('user')),
         'It has capabilities.': /^0+$/.test(said('capabilities')),
@@ -98,7 +102,9 @@ export async function checkContract(subject: Subject): Promise<Finding[]> {
       'A rootless runtime needs cgroups v2 with delegation.',
       {
         'The limit on memory is not in force.': Number(said('memory') || NaN) <= memoryBytes,
-        'The limit on processes is not in force.': Number(said('processes') || NaN) <= pids,
+        'The limit on processes is not in force.': ['processes', 'own processes'].some(
+          (name) => Number(said(name) || NaN) <= pids,
+        ),
       },
     ),
     tool('git'),
@@ -121,18 +127,22 @@ export async function checkProgram(subject: Subject, program: string, args: stri
   );
 }
 
-/** With empty mounts, no network and no credential. */
+/** With empty mounts and no credential, and on this machine with no network. */
 async function tryOut(
-  { terms, stateDir }: Subject,
+  { terms, stateDir, clusters }: Subject,
   job: Pick<Visit, 'file' | 'args' | 'stdin' | 'env'>,
 ): Promise<Visited> {
+  const marker = runMarker(stateDir, 'probe');
+  if (isPod(terms)) {
+    await using pod = await openPod(clusters, stateDir, terms);
+    return await runOnce(pod, { ...job, marker, deadlineMs: MINUTE });
+  }
   const dir = mkdtempSync(join(tmpdir(), 'signalbox-image-'));
   const mounts = { workspace: join(dir, 'workspace'), home: join(dir, 'home'), kit: join(dir, 'kit') };
   try {
     for (const folder of [mounts.workspace, mounts.home]) mkdirSync(folder);
     stockKit(mounts.kit, []);
     await handOver(mounts.workspace, mounts.home);
-    const marker = runMarker(stateDir, 'probe');
     return await visit({ ...terms, network: 'none', mounts }, { ...job, stateDir, marker, deadlineMs: MINUTE });
   } finally {
     await removeFolder(dir);

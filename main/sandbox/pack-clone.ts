@@ -8,14 +8,21 @@ import { currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
 import { commitSnapshot, snapshotTree } from '../git/snapshot.ts';
 import { findNestedWork, ignoredAmong } from '../git/strays.ts';
 import { INSIDE } from '../model/sandbox.ts';
-import { type Collection, OUTGOING_PACK, type Parcel } from './parcel.ts';
+import { type Collection, commitsOf, OUTGOING_PACK, type Parcel } from './parcel.ts';
 
 /** What is taken of the clone's `.git`. Its config, hooks, attributes and locks are not. */
 const STATE = /^(HEAD|refs|packed-refs|logs|index|sharedindex\.\w+|shallow|info\/exclude)$/;
 
 /** Packs all that a clone holds beyond `known`, without writing to it. */
 export async function packClone(git: Git, job: Collection): Promise<Parcel> {
-  const clone = await withOwnGitFolder(git, job.known);
+  const { clone, parcel } = await surveyClone(git, INSIDE.home, job);
+  await pack(clone, commitsOf(parcel), await resolveCommit(clone, job.known), OUTGOING_PACK);
+  return parcel;
+}
+
+/** Makes commits of all that a clone holds. They go to a git folder in `scratch`, which the `clone` returned uses. */
+export async function surveyClone(git: Git, scratch: string, job: Collection): Promise<{ clone: Git; parcel: Parcel }> {
+  const clone = await withOwnGitFolder(git, scratch, job.known);
   const [known, at, tip] = await Promise.all(
     [job.known, 'HEAD', `refs/heads/${job.branch}`].map((name) => resolveCommit(clone, name)),
   );
@@ -42,14 +49,7 @@ export async function packClone(git: Git, job: Collection): Promise<Parcel> {
     // Its commits still go out.
     Object.assign(parcel, { files: null, withIgnored: null, flaw: `The clone cannot be read. ${error.message}` });
   }
-  const commits = [parcel.head, parcel.files, parcel.withIgnored, parcel.baseline, ...parcel.strays];
-  await pack(
-    clone,
-    commits.filter((sha) => sha !== null),
-    known ?? null,
-    OUTGOING_PACK,
-  );
-  return parcel;
+  return { clone, parcel };
 }
 
 /** Every stash, and every branch that none of `kept` contains. Unlike a worktree's, all are the agent's, and go with the clone. */
@@ -61,14 +61,14 @@ async function commitsAside(clone: Git, kept: string[]): Promise<string[]> {
 }
 
 /** The clone's files and objects under settings that the agent did not write. */
-async function withOwnGitFolder(git: Git, known: string): Promise<Git> {
-  const [theirs, ours] = [join(git.cwd, '.git'), join(INSIDE.home, '.git')];
+async function withOwnGitFolder(git: Git, scratch: string, known: string): Promise<Git> {
+  const [theirs, ours] = [join(git.cwd, '.git'), join(scratch, '.git')];
   await git.run([
     'init',
     '--quiet',
     '--template=',
     `--object-format=${known.length === 40 ? 'sha1' : 'sha256'}`,
-    INSIDE.home,
+    scratch,
   ]);
   const clone = git.withEnv({ GIT_DIR: ours, GIT_WORK_TREE: git.cwd }).withConfig({ 'core.fsmonitor': 'false' });
   if (!existsSync(join(theirs, 'objects'))) return clone;

@@ -40,3 +40,7 @@ export interface Parcel {
   nested: string[];
   strays: string[];
 }
+
+export function commitsOf({ head, files, withIgnored, baseline, strays }: Parcel): string[] {
+  return [head, files, withIgnored, baseline, ...strays].filter((sha) => sha !== null);
+}

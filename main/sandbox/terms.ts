@@ -1,6 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import which from 'which';
+import type { Clusters } from '../cluster/clusters.ts';
+import type { PodTerms } from '../cluster/place.ts';
 import { ALLOWLIST_NETWORK } from '../config/kew-keys.ts';
 import type { Config } from '../config/schema.ts';
 import type { ContainerTerms } from '../executors/container.ts';
@@ -9,6 +11,7 @@ import { Refusal } from '../model/problem.ts';
 import type { Confinement } from '../model/sandbox.ts';
 import { shellQuote } from '../model/text.ts';
 import { RUNNERS } from '../runners/registry.ts';
+import { clusterTermsFor } from './pod-terms.ts';
 
 /** Under `localhost/`, so that no registry is ever asked for it. */
 export const SHIPPED_IMAGE = 'localhost/signalbox-agents';
@@ -16,21 +19,54 @@ export const SHIPPED_IMAGE = 'localhost/signalbox-agents';
 const DEFAULTS = { pids: 2048, memory: '4g', cpus: 2 };
 const SMALLEST_MEMORY = 6 * 2 ** 20;
 
+export type Terms = ContainerTerms | PodTerms;
+
+export function isPod(terms: Terms): terms is PodTerms {
+  return 'place' in terms;
+}
+
 /** What the config asks of the containers for a runner, or with null for one that runs no agent. It starts nothing. */
+export async function termsFor(
+  project: { clusters: Clusters; env: NodeJS.ProcessEnv },
+  config: Config,
+  runner: string | null,
+): Promise<Terms> {
+  const { sandbox } = config;
+  if (sandbox.runtime !== 'kubernetes') return containerTermsFor(config, project.env, runner);
+  return { ...imageAndLimits(sandbox, runner), ...(await clusterTermsFor(project, sandbox)) };
+}
+
+/** The same on this machine. */
 export function containerTermsFor({ sandbox }: Config, env: NodeJS.ProcessEnv, runner: string | null): ContainerTerms {
+  const runtime = locateRuntime(sandbox.runtime, env);
+  const { cpus, ...rest } = imageAndLimits(sandbox, runner);
+  // Docker refuses more than the machine has.
+  return { runtime, ...rest, network: sandbox.network ?? null, cpus: Math.min(cpus, availableParallelism()) };
+}
+
+function imageAndLimits(
+  sandbox: Config['sandbox'],
+  runner: string | null,
+): Pick<Terms, 'image' | 'pids' | 'memoryBytes' | 'cpus'> {
   return {
-    runtime: locateRuntime(sandbox.runtime, env),
     image: imageFor(sandbox, runner),
-    network: sandbox.network ?? null,
     pids: sandbox.pids_limit ?? DEFAULTS.pids,
     memoryBytes: bytesOf(sandbox.max_memory ?? DEFAULTS.memory),
-    // Docker refuses more than the machine has.
-    cpus: Math.min(cpusOf(sandbox.max_cpus ?? DEFAULTS.cpus), availableParallelism()),
+    cpus: cpusOf(sandbox.max_cpus ?? DEFAULTS.cpus),
   };
 }
 
-export function confinementOf({ runtime, image, network }: ContainerTerms): Confinement {
-  return { runtime: runtime.name, image, network };
+export function confinementOf(terms: Terms): Confinement {
+  const { image, network } = terms;
+  if (!isPod(terms)) return { runtime: terms.runtime.name, image, network };
+  return { runtime: 'kubernetes', image, network, context: terms.place.context, namespace: terms.place.namespace };
+}
+
+/** Throws unless containers could start on these terms, as far as can be told without starting one. */
+export async function requireReady(clusters: Clusters, terms: Terms): Promise<void> {
+  if (isPod(terms)) return void (await clusters.vet(terms));
+  await requireImage(terms);
+  await requireKewNetwork(terms);
 }
 
 /** Throws unless the runtime answers and has the image. Nothing is ever pulled. */
@@ -46,7 +82,7 @@ export async function requireImage({ runtime, image }: ContainerTerms): Promise<
 }
 
 /** A `kew.toml` asks for this network without naming it, so its absence is explained before a run trips over it. */
-export async function requireKewNetwork({ runtime, network }: ContainerTerms): Promise<void> {
+async function requireKewNetwork({ runtime, network }: ContainerTerms): Promise<void> {
   if (network !== ALLOWLIST_NETWORK || (await ask(runtime, ['network', 'inspect', network])).ok) return;
   throw new Refusal(
     `${runtime.name} has no network ${network}, which is where a kew.toml puts agents by default.`,
@@ -59,14 +95,11 @@ export function requireImageName(image: string, source: string): string {
   throw new Refusal(`${source} is "${image}", which is not the name of an image.`, 'Use one such as shop-agents:2.');
 }
 
-export function locateRuntime(name: Config['sandbox']['runtime'], env: NodeJS.ProcessEnv): Runtime {
-  if (name === 'kubernetes') {
-    throw new Refusal(
-      'sandbox.runtime is "kubernetes", which this version of Signalbox does not have.',
-      'Set it to "docker" or "podman".',
-    );
-  }
+/** For a cluster it is whichever this machine has, with which to build an image. */
+export function locateRuntime(wanted: Config['sandbox']['runtime'], env: NodeJS.ProcessEnv): Runtime {
   const find = (program: string): string | null => which.sync(program, { path: env.PATH ?? '', nothrow: true });
+  const name =
+    wanted !== 'kubernetes' ? wanted : find('podman') !== null && find('docker') === null ? 'podman' : 'docker';
   const file = find(name);
   if (file === null) {
     const other = name === 'docker' ? 'podman' : 'docker';

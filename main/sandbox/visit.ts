@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Container, containerExecutor } from '../executors/container.ts';
-import type { Exit, Launch } from '../executors/executor.ts';
+import type { Executor, Exit, Launch } from '../executors/executor.ts';
 import { dropLease, takeLease } from '../executors/leases.ts';
 import { INSIDE } from '../model/sandbox.ts';
 
@@ -25,15 +25,24 @@ export interface Visited {
 const OUTPUT_BYTES = 8 * 1024 * 1024;
 
 /** Runs one short program of Signalbox's own in a container, with no keeper, and removes the container. */
-export async function visit(container: Container, { stateDir, deadlineMs, env = {}, ...job }: Visit): Promise<Visited> {
+export async function visit(container: Container, { stateDir, ...job }: Visit): Promise<Visited> {
   const marker = `${job.marker}${randomBytes(3).toString('hex')}:`;
   takeLease(stateDir, marker, container.runtime);
-  const child = containerExecutor(container).start({ ...job, env, marker, cwd: INSIDE.workspace });
+  const { survivors, ...visited } = await runOnce(containerExecutor(container), { ...job, marker });
+  if (survivors === 0) dropLease(stateDir, marker);
+  return visited;
+}
+
+export async function runOnce(
+  executor: Executor,
+  { deadlineMs, env = {}, ...job }: Omit<Visit, 'stateDir'>,
+): Promise<Visited & { survivors: number }> {
+  const child = executor.start({ ...job, env, cwd: INSIDE.workspace });
   const outputs = Promise.all([child.stdout, child.stderr].map((stream) => text(upTo(stream, OUTPUT_BYTES))));
   const exit = await Promise.race([child.exited, delay(deadlineMs, null, { ref: false })]);
-  if ((await child.sweep(0)) === 0) dropLease(stateDir, marker);
+  const survivors = await child.sweep(0);
   const [stdout = '', stderr = ''] = await outputs;
-  return { exit, stdout, stderr: stderr.trim() };
+  return { exit, stdout, stderr: stderr.trim(), survivors };
 }
 
 async function* upTo(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<Buffer> {

@@ -37,6 +37,7 @@ import { Scroller } from '../ui/scroller.tsx';
 import { StatusText, type Status } from '../ui/status.tsx';
 import { JobNotice, ProofNotice } from './job.tsx';
 import { runStatus } from './looks.ts';
+import { PodNotice } from './pod.tsx';
 
 const CHECK_STATUS: Record<Check['state'], Status> = {
   running: { tone: 'running', icon: LoaderCircle, word: 'Check running' },
@@ -71,6 +72,7 @@ export function Outcome({ run, loop }: { run: RunView; loop: LoopView | undefine
           The provider’s usage limit holds until {formatDate(progress.parkedUntil)}.
         </Notice>
       )}
+      <PodNotice run={run} />
       {loop && <LoopStanding run={run} loop={loop} />}
       {verdict && <VerdictNotice run={run.id} verdict={verdict} head={pullRequest?.headSha} />}
       {run.job && <JobNotice run={run} job={run.job} />}

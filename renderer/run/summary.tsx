@@ -37,6 +37,12 @@ export function Summary({ run }: { run: Run }): ReactNode {
         {route.model !== null && <Fact label="Model">{route.model}</Fact>}
         <Fact label={<GitBranch className="size-3" />}>{errand?.branch ?? workspace.branch}</Fact>
         <ConfinementMark run={run} />
+        {progress.pod && (
+          <Fact label={progress.pod.name === null ? 'Job' : 'Pod'}>
+            <code className="select-all">{progress.pod.name ?? progress.pod.job}</code>
+          </Fact>
+        )}
+        {progress.pod?.node && <Fact label="Node">{progress.pod.node}</Fact>}
         {continues !== null && !loop && (
           <Fact label="Continues">
             <button type="button" className="underline" onClick={() => navigate({ pane: runPane(continues) })}>

@@ -2,7 +2,6 @@ import { useQuery } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { SettingsView, SettingView } from '../../main/model/settings.ts';
-import { plural } from '../../main/model/text.ts';
 import { queries } from '../api/client.ts';
 import { Keys } from '../commands/keys.tsx';
 import { useCommands } from '../commands/use-commands.ts';
@@ -49,7 +48,7 @@ export function Settings(): ReactNode {
         </div>
         <div className="flex min-w-0 flex-col gap-3 @6xl:flex-1">
           <Loaded query={query} what="settings">
-            {(view) => <Tables {...view} matches={matches} isSearching={words.length > 0} />}
+            {(view) => <Tables {...view} matches={matches} />}
           </Loaded>
         </div>
       </Scroller>
@@ -59,14 +58,10 @@ export function Settings(): ReactNode {
 
 interface TablesProps extends SettingsView {
   matches: (setting: SettingView) => boolean;
-  isSearching: boolean;
 }
 
-function Tables({ file, settings, runners, matches, isSearching }: TablesProps): ReactNode {
-  // One that someone has set stays in sight, since they expect it to do something.
-  const isIdle = ({ hasEffect, layer }: SettingView): boolean => !hasEffect && layer === 'default';
-  const idle = settings.filter((setting) => isIdle(setting) && matches(setting));
-  const unheeded = settings.filter((setting) => !setting.hasEffect && !isIdle(setting));
+function Tables({ file, settings, runners, matches }: TablesProps): ReactNode {
+  const unheeded = settings.filter(({ hasEffect }) => !hasEffect);
   const active = settings.filter(({ hasEffect }) => hasEffect);
   const tables = [...new Set([...FIRST_TABLES, ...active.map(({ key }) => tableOf(key))])];
   const rows = (list: SettingView[]): ReactNode => (
@@ -100,14 +95,6 @@ function Tables({ file, settings, runners, matches, isSearching }: TablesProps):
         <h2 className="rounded-t-lg bg-inset px-4 py-1.5 font-semibold">Set, with no effect</h2>
         {rows(unheeded)}
       </section>
-      {idle.length > 0 && (
-        <details open={isSearching} className="rounded-lg border">
-          <summary className="px-4 py-2 text-muted select-none">
-            {plural(idle.length, 'key')} with no effect in this version
-          </summary>
-          {rows(idle)}
-        </details>
-      )}
     </>
   );
 }

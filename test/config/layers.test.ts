@@ -2,7 +2,6 @@ import { symlinkSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LEAVES, variableName } from '../../main/config/keys.ts';
 import { ConfigSource, defaultConfig } from '../../main/config/layers.ts';
-import { isReserved } from '../../main/config/reserved.ts';
 import { folderWith } from './folder.ts';
 
 function sourceOf(content, { env = {}, overrides = {} } = {}) {
@@ -88,13 +87,6 @@ test('a file that is caught empty while it is saved keeps its values, and one th
 
 test('a config that was never good has no values', () => {
   expect(sourceOf('[').peek()).toMatchObject({ config: null, problem: { fix: expect.any(String) } });
-});
-
-test('reserved keys are accepted, and told from those with an effect', () => {
-  const { layers } = sourceOf(
-    'sandbox.kubernetes.context = "box"\nlogging = { dir = "x", retention_days = 1 }',
-  ).layered();
-  expect([...layers.keys()].filter(isReserved)).toEqual(['sandbox.kubernetes.context']);
 });
 
 test('a config for another tracker may name any forge', () => {

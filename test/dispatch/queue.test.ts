@@ -184,7 +184,7 @@ describe('a refusal before launch changes nothing', () => {
     ['an unpriced model', { agent: { model: 'mystery-1' } }, 'mystery-1 has no price'],
     ['a missing base', { branches: { base: 'nonesuch' } }, 'nonesuch does not exist'],
     ['a missing template', { prompt: { template: 'nonesuch.njk' } }, 'nonesuch.njk'],
-    ['a sandbox that is not there', { sandbox: { enabled: true, runtime: 'kubernetes' } }, 'sandbox.runtime'],
+    ['a cluster with no kubeconfig', { sandbox: { enabled: true, runtime: 'kubernetes' } }, 'There is no kubeconfig'],
     ['a cap above the daily limit', { budget: { daily_usd: 5 } }, 'budget.daily_usd'],
     [
       'a missing agent CLI',

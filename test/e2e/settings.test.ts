@@ -129,11 +129,11 @@ describe.skipIf(lacksWindow())('the Settings screen', () => {
       'The override, 5, is kept but has no effect while SIGNALBOX_PARALLEL_MAX_WORKERS is set.',
     );
     await expect(field('parallel.max_workers')).toHaveValue('3');
-    await expect(row('sandbox.kubernetes.context')).toContainText('No effect in this version');
-    await expect(row('sandbox.kubernetes.secret')).toBeHidden();
+    await expect(row('sandbox.kubernetes.context')).toContainText('box');
     await page.keyboard.press('/');
     await page.keyboard.type('KUBERNETES.S');
     await expect(row('sandbox.kubernetes.secret')).toBeVisible();
+    await expect(row('sandbox.kubernetes.context')).toBeHidden();
 
     project.configure({ agent: { command: { argv: [process.execPath] } } });
     await add('A change');

@@ -70,7 +70,12 @@ describe.skipIf(lacksXWindow())('the packaged Linux app', () => {
 
   test('has every template, and of all libraries only SQLite', () => {
     expect(filesIn(join(root, 'templates'))).toEqual(filesIn(join(ROOT, 'templates')));
-    expect(filesIn(join(root, 'build'))).toEqual(['Containerfile', 'icon.png']);
+    expect(filesIn(join(root, 'build'))).toEqual([
+      'Containerfile',
+      'icon.png',
+      'kubernetes/network-policy.yaml',
+      'kubernetes/rbac.yaml',
+    ]);
     expect(filesIn(join(root, 'node_modules')).filter((path) => !path.startsWith('better-sqlite3/lib/'))).toEqual(
       ['LICENSE', 'package.json', `prebuilds/linux-${process.arch}.node`].map((name) => `better-sqlite3/${name}`),
     );

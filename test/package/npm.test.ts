@@ -42,7 +42,13 @@ describe('installed from a tarball', () => {
 
   test('it has every template, and no library that is in the bundle', () => {
     expect(filesIn(join(root, 'templates'))).toEqual(filesIn(join(ROOT, 'templates')));
-    expect(filesIn(join(root, 'build'))).toEqual(['Containerfile', 'icon.png', 'signalbox.js']);
+    expect(filesIn(join(root, 'build'))).toEqual([
+      'Containerfile',
+      'icon.png',
+      'kubernetes/network-policy.yaml',
+      'kubernetes/rbac.yaml',
+      'signalbox.js',
+    ]);
     expect(readdirSync(join(root, 'node_modules')).length).toBeLessThan(20);
   });
 

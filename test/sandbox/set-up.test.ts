@@ -85,7 +85,6 @@ describe.skipIf(lacksPodman())('setting the sandbox up', () => {
     [{ max_cpus: '1,5' }, 'sandbox.max_cpus is "1,5"'],
     [{ image: '--privileged' }, 'not the name of an image'],
     [{ images: { claude: 'shop' } }, '"claude", which is no runner'],
-    [{ runtime: 'kubernetes' }, 'does not have'],
   ])('%j is refused', ([sandbox, named]) => expect(() => termsOf(sandbox)).toThrow(named));
 
   test('a missing runtime, engine, image or credential is named, and the item stays ready with nothing run', async () => {

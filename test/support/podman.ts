@@ -92,6 +92,14 @@ export class Podman {
     return { image, env: { CONTAINERS_CONF } };
   }
 
+  /** The plain one with Claude Code inside it, for a runtime that mounts nothing. */
+  claudeImage() {
+    return this.#image('localhost/claude', (root) => {
+      addProgram(root, '/bin/bash');
+      addProgram(root, testTool(AGENTS.claude), '/usr/bin/claude');
+    });
+  }
+
   /** The plain one with this machine's npm. */
   npmImage() {
     return this.#image('localhost/with-npm', (root) => {

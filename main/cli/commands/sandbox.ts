@@ -44,6 +44,7 @@ async function build({ engine, terminal }: Shell, { tag, base, buildArg = [], ne
   const runtime = locateRuntime(sandbox.runtime, env);
   await buildImage(runtime, env, { tag, base, buildArgs: buildArg, network }, (line) => terminal.progress(line));
   const steps = [
+    ...(sandbox.runtime === 'kubernetes' ? ['push it to a registry that the cluster can pull from'] : []),
     ...((sandbox.image ?? SHIPPED_IMAGE) === tag ? [] : [`set sandbox.image = "${tag}"`]),
     'run signalbox sandbox check',
     ...(sandbox.enabled ? [] : ['set sandbox.enabled = true']),

@@ -98,8 +98,7 @@ async function override({ api, terminal }: Shell, key: string, value: string | n
 }
 
 function showSettings(terminal: Terminal, settings: Setting[]): void {
-  const shown = settings.filter(({ hasEffect, layer }) => hasEffect || layer !== 'default');
-  terminal.result(settings, table(shown.map(settingRow)));
+  terminal.result(settings, table(settings.map(settingRow)));
 }
 
 function settingRow({ key, value, layer, hasEffect, note }: Setting): string[] {

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { forgetProject, knownProjects } from '../../config/known-projects.ts';
 import { type Engine, openEngine } from '../../engine/engine.ts';
@@ -6,6 +7,7 @@ import { type Location, locateProject } from '../../git/locate.ts';
 import { operatorVia } from '../../governance/recorder.ts';
 import { hasCode, Refusal } from '../../model/problem.ts';
 import { plural } from '../../model/text.ts';
+import { backoff, SECOND } from '../../model/time.ts';
 import { addCommand, EXIT, type ExitCode, inEngine, projectDir, terminalFor } from '../command.ts';
 import type { Terminal } from '../terminal.ts';
 import { landLabels } from './control.ts';
@@ -25,14 +27,27 @@ async function stop(command: Command): Promise<void> {
     engine = await openEngine({ dir, env: process.env });
   } catch (error) {
     const { stateDir } = await locateProject(dir, process.env);
-    process.exitCode = reportStop(terminal, await stopWithoutStore(stateDir, error));
+    process.exitCode = reportStop(terminal, await persisting(terminal, () => stopWithoutStore(stateDir, error)));
     return;
   }
   await inEngine(engine, terminal, async (shell) => {
-    const stopped = await shell.api.fleet.stop();
+    const stopped = await persisting(terminal, () => shell.api.fleet.stop());
     if (stopped.warnings.length === 0) await landLabels(shell);
     return reportStop(terminal, stopped);
   });
+}
+
+/** Stops again for as long as a cluster keeps pods from being ended. */
+async function persisting(terminal: Terminal, stopOnce: () => Promise<ProjectStopped>): Promise<ProjectStopped> {
+  const [killed, told] = [new Set<string>(), new Set<string>()];
+  for (let tries = 1; ; tries += 1) {
+    const { isPending, ...stopped } = await stopOnce();
+    for (const id of stopped.killed) killed.add(id);
+    if (!isPending) return { ...stopped, killed: [...killed] };
+    const left = `${plural(stopped.survivors, 'pod')} may be running, each under its caps. Trying again until that works, or Ctrl-C. A driver goes on trying too.`;
+    for (const line of [...stopped.warnings, left]) if (!told.has(line) && told.add(line)) terminal.progress(line);
+    await delay(backoff(tries, SECOND / 2, 15 * SECOND));
+  }
 }
 
 function reportStop(terminal: Terminal, stopped: ProjectStopped): ExitCode {
@@ -51,7 +66,7 @@ async function stopAll(command: Command): Promise<void> {
   terminal.progress('Stopping every agent of every project.');
   const { projects: known, warnings } = knownProjects(env);
   const stopOne = async (place: Location): Promise<ProjectStopped> => {
-    const stopped = await stopProject(place, env, operatorVia('cli'));
+    const stopped = await persisting(terminal, () => stopProject(place, env, operatorVia('cli')));
     if (!isGone(place)) return stopped;
     if (stopped.survivors === 0) forgetProject(env, place);
     const gone =

@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { KubeConfig, type RequestContext } from '@kubernetes/client-node';
+import { Limiter } from '../model/limiter.ts';
+import { problemOf, Refusal } from '../model/problem.ts';
+import { firstLine } from '../model/text.ts';
+import type { Place } from './place.ts';
+
+/** That of `build/kubernetes/rbac.yaml`. */
+const SHIPPED_NAMESPACE = 'signalbox';
+
+/** Finds the cluster as kubectl does, but never takes localhost for one. */
+export function locate(
+  env: NodeJS.ProcessEnv,
+  wanted: { context?: string | undefined; namespace?: string | undefined },
+): Place {
+  const named = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  const paths =
+    named.length > 0 ? named.map((path) => resolve(path)) : [join(env.HOME ?? homedir(), '.kube', 'config')];
+  const config = readKubeconfig(paths, wanted.context);
+  const context = config.getCurrentContext();
+  const namespace = wanted.namespace ?? (config.getContextObject(context)?.namespace || SHIPPED_NAMESPACE);
+  return { kubeconfig: paths, context, server: config.getCurrentCluster()?.server ?? '', namespace };
+}
+
+export function loginFor(place: Place): Login {
+  const config = readKubeconfig(place.kubeconfig, place.context);
+  const server = config.getCurrentCluster()?.server;
+  if (server === place.server) return config;
+  throw new Refusal(
+    `The context "${place.context}" now leads to ${server}, and the run was started on ${place.server}.`,
+    'Point it there again.',
+  );
+}
+
+/** Where two files define a name, the first stands. */
+function readKubeconfig(paths: string[], wanted: string | undefined): Login {
+  const files = paths.filter((path) => existsSync(path)).map(readFile);
+  if (files.length === 0) {
+    throw new Refusal(
+      `There is no kubeconfig at ${paths.join(' or ')}, and nothing runs outside the cluster instead.`,
+      'Set KUBECONFIG where Signalbox is started, or put the file there.',
+    );
+  }
+  const config = new Login();
+  const currentContext = wanted ?? files.find((file) => file.currentContext)?.currentContext;
+  const [clusters, users, contexts] = [
+    files.flatMap((file) => file.clusters),
+    files.flatMap((file) => file.users),
+    files.flatMap((file) => file.contexts),
+  ];
+  config.loadFromOptions({ clusters, users, contexts, currentContext });
+  if (config.getCurrentCluster()) return config;
+  const names = contexts.map(({ name }) => name).join(', ');
+  throw new Refusal(
+    currentContext
+      ? `The kubeconfig has no context "${currentContext}" with a cluster.`
+      : 'The kubeconfig has no current context.',
+    names === '' ? `Add one to ${paths[0]}.` : `Set sandbox.kubernetes.context to one of: ${names}.`,
+  );
+}
+
+function readFile(path: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(path, { onInvalidEntry: 'filter' });
+    return config;
+  } catch (error) {
+    // The rest quotes the file, tokens and all.
+    const cause = firstLine(problemOf(error).message);
+    throw new Refusal(`The kubeconfig ${path} cannot be read: ${cause}`, 'See that kubectl config view works.');
+  }
+}
+
+/** By itself the library opens a connection for each call, and runs a login's plugin for each that finds the token expired. */
+export class Login extends KubeConfig {
+  readonly #turns = new Limiter(1);
+  #pool: ReturnType<RequestContext['getDispatcher']>;
+
+  override async applySecurityAuthentication(request: RequestContext): Promise<void> {
+    await this.#turns.run(() => super.applySecurityAuthentication(request));
+    this.#pool ??= request.getDispatcher();
+    if (this.#pool) request.setDispatcher(this.#pool);
+  }
+
+  override applyToHTTPSOptions(options: RequestOptions): Promise<void> {
+    return this.#turns.run(() => super.applyToHTTPSOptions(options));
+  }
+}

@@ -1,0 +1,152 @@
+// What a cluster can do to a run.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { openConsole } from '../e2e/fixtures.ts';
+import { expect as expectInPage, expectAccessible, lacksWindow } from '../e2e/window.ts';
+import { NODE } from '../support/cluster.ts';
+import { openApi } from '../support/fixtures.ts';
+import { edit, gate, result, session, step } from '../support/script.ts';
+import { podProject, sh, shared } from './support.ts';
+
+const holds = ({ worktree }, name) => existsSync(join(worktree, name));
+
+export function describeFaults() {
+  describe('a pod', () => {
+    test('that is evicted is a failed attempt that says so, with its exact spend and its work', async () => {
+      const project = await podProject();
+      project.script([session(), ...edit(), step(0.5), sh('echo > late.txt'), step(0.25), { hang: true }]);
+      const dispatch = project.start(['dispatch', await project.add()]);
+      const { pod } = await project.after(2);
+      const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: pod.name } };
+      const path = `/api/v1/namespaces/${project.namespace}/pods/${pod.name}/eviction`;
+      await shared.cluster.kubectl('create', `--raw=${path}`, '--filename=-', { input: JSON.stringify(eviction) });
+
+      expect(await dispatch.done).toMatchObject({ code: 1, stdout: expect.stringContaining('Its pod was evicted') });
+      const run = await project.lastRun();
+      expect(run).toMatchObject({
+        outcome: 'failed',
+        reason: 'evicted',
+        attempts: 1,
+        costUsd: 0.75,
+        costIsComplete: true,
+      });
+      const { api } = await openApi(project);
+      expect((await api.runs.get({ id: 'r1' })).progress.attempts).toMatchObject([{ ending: { kind: 'evicted' } }]);
+      expect(holds(run, 'late.txt')).toBe(true);
+      await expect.poll(() => project.own('jobs,pods')).toEqual([]);
+    });
+
+    test('that is lost with no driver there has its last checkpoint kept, and its last words or else its cap counted', async () => {
+      const project = await podProject({ config: { agent: { max_budget_usd: 5 } } });
+      const start = [session(), ...edit(), step(0.5), gate('on'), sh('echo > late.txt'), step(0.25)];
+      project.scriptFor('1', [...start, result()]);
+      project.scriptFor('2', [...start, { hang: true }]);
+      await project.add();
+      await project.add();
+      const driver = project.start(['run']);
+      const live = [await project.after(1, 'r1'), await project.after(1, 'r2')];
+      for (const { worktree, id } of live)
+        await expect.poll(() => existsSync(`${worktree}.sandbox/${id}-checkpoint.bundle`)).toBe(true);
+      await driver.kill();
+      const [finished, vanished] = live.toSorted((a, b) => a.item - b.item);
+      for (const run of live) await project.open(run, 'on');
+      await project.inPod(finished, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      const podOf = async ({ pod }) => (await project.own('pods')).find(({ metadata }) => metadata.name === pod.name);
+      const keeper = (await podOf(finished)).status.containerStatuses.find(({ name }) => name === 'keeper');
+      await shared.cluster.ctr('tasks', 'kill', '--signal=SIGKILL', keeper.containerID.split('//')[1]);
+      await project.kubectl('delete', 'pod', vanished.pod.name, '--force', '--grace-period=0');
+      await expect.poll(async () => (await podOf(finished)).status.phase).toBe('Failed');
+
+      await project.cli('run');
+      const runs = (await project.runs()).toSorted((a, b) => a.item - b.item);
+      const lost = { outcome: 'failed', reason: 'pod_lost', attempts: 1 };
+      expect(runs).toMatchObject([
+        {
+          ...lost,
+          costUsd: 0.75,
+          costIsComplete: true,
+          detail: expect.stringMatching(/code 137\.\nIts work is kept as it was at/),
+        },
+        {
+          ...lost,
+          costUsd: 0.5,
+          costIsComplete: false,
+          detail: expect.stringMatching(/gone from the cluster[^]*whole cap/),
+        },
+      ]);
+      expect(runs.map((run) => [holds(run, `work-${run.item}.txt`), holds(run, 'late.txt')])).toEqual(
+        Array(2).fill([true, false]),
+      );
+      expect((await project.json('spend')).limits.today.spentUsd).toBe(5.75);
+    });
+
+    test('keeps the work and the cost of an agent that runs out of memory, ends its container, or works in a nested repository', async () => {
+      const project = await podProject({ config: { sandbox: { max_memory: '256m' }, parallel: { max_workers: 3 } } });
+      const start = [session(), ...edit(), step(0.5)];
+      project.scriptFor('1', [...start, sh('node -e "for (const all = []; ; ) all.push(Buffer.alloc(2e7, 1))"')]);
+      project.scriptFor('2', [...start, sh('kill -s KILL -- -1')]);
+      const nest =
+        'git init -q inner && cd inner && echo > deep.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Deep';
+      project.scriptFor('3', [...start, sh(nest), result()]);
+      for (let item = 0; item < 3; item += 1) await project.add();
+      await project.cli('run');
+      const runs = (await project.runs()).toSorted((a, b) => a.item - b.item);
+      expect(runs).toMatchObject([
+        { reason: 'out_of_memory', detail: expect.stringContaining('sandbox.max_memory is 256 MB') },
+        { reason: 'crashed' },
+        { reason: 'unusable_worktree', keptClone: expect.stringMatching(/clone\.tar\.gz$/) },
+      ]);
+      for (const run of runs)
+        expect([run.costUsd, run.costIsComplete, holds(run, `work-${run.item}.txt`)]).toEqual([0.5, true, true]);
+    });
+
+    test('that cannot start fails for its own reason, at no cost', async () => {
+      const cases = [
+        [{ image: 'localhost/absent' }, 'image_pull', /The image localhost\/absent cannot be pulled/],
+        [{ max_memory: '9t' }, 'unschedulable', /No node can take its pod: .*Insufficient memory[^]*start_minutes/],
+        [{ network: 'host' }, 'pod_not_started', /The cluster refuses its pod: .*violates PodSecurity/],
+      ];
+      const outcomes = cases.map(async ([sandbox, reason, words]) => {
+        const start_minutes = reason === 'image_pull' ? 30 : 0.02;
+        const project = await podProject({ config: { sandbox: { ...sandbox, kubernetes: { start_minutes } } } });
+        expect((await project.cli('dispatch', await project.add())).code).toBe(1);
+        expect(await project.lastRun()).toMatchObject({
+          reason,
+          detail: expect.stringMatching(words),
+          costUsd: 0,
+          costIsComplete: true,
+        });
+        await expect.poll(() => project.own('jobs,pods')).toEqual([]);
+      });
+      await Promise.all(outcomes);
+    });
+
+    test.skipIf(lacksWindow())('is shown in the window with why it is pending, and then with its node', async () => {
+      const project = await podProject();
+      await shared.cluster.kubectl('cordon', NODE);
+      try {
+        project.script([session(), ...edit(), step(), gate('never')]);
+        await project.add();
+        const { page, card, button } = await openConsole(project);
+        await card('1', 'Working').click();
+        const pane = page.getByRole('region', { name: 'Run r1' });
+        await expectInPage(pane.getByRole('status')).toContainText(
+          /Pending\. No node can take its pod: .*unschedulable/,
+        );
+        await expectInPage(pane).toContainText(`Pod ${(await project.own('pods'))[0].metadata.name}`);
+        await expectAccessible(page);
+
+        await shared.cluster.kubectl('uncordon', NODE);
+        await expectInPage(pane).toContainText(`Node ${NODE}`);
+        await expectInPage(pane).toContainText('work-1.txt');
+        await expectInPage(pane).not.toContainText('Pending.');
+        await button('Stop all').click();
+        await expectInPage(page.getByText('0 processes still alive')).toBeVisible();
+        expect(await project.own('jobs,pods')).toEqual([]);
+      } finally {
+        await shared.cluster.kubectl('uncordon', NODE);
+      }
+    });
+  });
+}

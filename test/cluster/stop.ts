@@ -1,0 +1,111 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { edit, gate, result, session, step } from '../support/script.ts';
+import { newSpace, podProject, sh } from './support.ts';
+
+const STUBBORN = [
+  { ignoreTerm: true },
+  session(),
+  ...edit(),
+  step(0.5),
+  sh('echo > late.txt'),
+  step(0.25),
+  gate('end'),
+  result(),
+];
+
+export function describeStop() {
+  describe('stop', () => {
+    test("leaves no Job or pod of the project and touches no other's, and keeps the work and the cost", async () => {
+      const space = await newSpace();
+      const [project, other] = await Promise.all([podProject({ space }), podProject({ space })]);
+      await space.kubectl('create', 'job', 'unrelated', '--image=localhost/plain');
+      for (const one of [project, other]) one.script(STUBBORN);
+      await Promise.all([project.add(), other.add()]);
+      const [driver, othersDriver] = [project.start(['run', '--loop']), other.start(['dispatch', '1'])];
+      const [, othersRun] = await Promise.all([project.after(2), other.after(2)]);
+      project.configure({ sandbox: { max_memory: '9t' } });
+      await project.add();
+      await expect.poll(async () => (await project.lastRun()).pod?.waiting).toMatch(/^No node/);
+      await driver.kill();
+      // It needs neither a driver nor a config.
+      writeFileSync(join(project.root, 'signalbox.toml'), '[');
+
+      const stop = await project.cli('stop', '--json');
+      expect([stop.code, JSON.parse(stop.stdout)]).toEqual([
+        0,
+        { stopped: true, killed: ['r1', 'r2'], survivors: 0, warnings: [] },
+      ]);
+      const left = (await space.list('jobs,pods')).map(({ metadata }) => metadata.name);
+      expect(left.toSorted()).toEqual([othersRun.pod.job, othersRun.pod.name, 'unrelated']);
+      project.configure({});
+      const stopped = { outcome: 'killed', reason: 'stopped', costIsComplete: true };
+      expect(await project.runs()).toMatchObject([
+        { ...stopped, costUsd: 0.75, workInSandbox: true },
+        { ...stopped, costUsd: 0 },
+      ]);
+
+      await other.open(othersRun, 'end');
+      expect((await othersDriver.done).code).toBe(0);
+      await project.json('resume');
+      await project.json('pause');
+      await project.cli('run');
+      expect((await project.item('1')).labels).toEqual(['ready']);
+      expect(existsSync(join((await project.runs())[0].worktree, 'late.txt'))).toBe(true);
+    });
+
+    test('says that the cluster cannot be reached, and keeps trying until it can', async () => {
+      const project = await podProject();
+      project.script(STUBBORN);
+      const driver = project.start(['dispatch', await project.add()]);
+      await project.after(2);
+      await driver.kill();
+      project.line.down();
+      expect(await project.cli('kill', 'r1')).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('cannot be reached'),
+      });
+      const stop = project.start(['stop']);
+      await expect.poll(() => stop.output.stderr).toMatch(/cannot be reached[^]*1 pod may be running.*Trying again/);
+      expect([(await project.lastRun()).phase, (await project.own('pods')).length]).toEqual(['running', 1]);
+
+      project.line.up();
+      expect(await stop.done).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('Killed r1. No process is left.'),
+      });
+      expect(await project.own('jobs,pods')).toEqual([]);
+      expect(await project.lastRun()).toMatchObject({ outcome: 'killed', costUsd: 0.75, costIsComplete: true });
+    });
+
+    test('deletes a Job whose pod it cannot enter, which ends the agent, and takes the work once it can', async () => {
+      const project = await podProject();
+      project.script(STUBBORN);
+      const driver = project.start(['dispatch', await project.add()]);
+      await project.after(2);
+      await driver.kill();
+      const setExec = (verbs) =>
+        project.kubectl(
+          'patch',
+          'role',
+          'signalbox-console',
+          '--type=json',
+          `--patch=${JSON.stringify([{ op: 'replace', path: '/rules/2/verbs', value: verbs }])}`,
+        );
+      await setExec(['list']);
+      const stop = project.start(['stop']);
+      const agent = async () =>
+        (await project.own('pods'))[0].status.containerStatuses.find(({ name }) => name === 'agent');
+      await expect.poll(async () => Object.keys((await agent()).state)).toEqual(['terminated']);
+      expect(await project.own('jobs')).toEqual([]);
+
+      await setExec(['get', 'create']);
+      expect((await stop.done).code).toBe(0);
+      expect(await project.own('pods')).toEqual([]);
+      const run = await project.lastRun();
+      expect(run).toMatchObject({ reason: 'stopped', costUsd: 0.75, costIsComplete: true });
+      expect(existsSync(`${run.worktree}.sandbox/r1-work.bundle`)).toBe(true);
+    });
+  });
+}
