@@ -159,11 +159,16 @@ export class ClusterApi {
       const { promise: timeUp, reject } = Promise.withResolvers<never>();
       const timer = setTimeout(() => {
         this.#silentSince = performance.now();
+        // Its connection may be dead, as after the machine's sleep.
+        this.#dropLogin();
         reject(silent());
         abort.abort();
       }, ANSWER_MS);
       try {
-        return await Promise.race([timeUp, send(this.#currentLogin(), endingWith(abort.signal))]);
+        const once = (): Promise<Result> => send(this.#currentLogin(), endingWith(abort.signal));
+        // Servers close shared connections to spread their load, and every call here can be repeated.
+        const sending = once().catch((error: unknown) => (error instanceof TypeError ? once() : Promise.reject(error)));
+        return await Promise.race([timeUp, sending]);
       } catch (error) {
         if (error instanceof ApiException && error.code === harmless) return null;
         throw this.#explain(error);
@@ -174,9 +179,14 @@ export class ClusterApi {
   }
 
   #currentLogin(): Login {
-    if (!this.#login || this.#login.until < performance.now())
-      this.#login = { config: loginFor(this.place), until: performance.now() + LOGIN_KEPT_MS };
+    if (this.#login && this.#login.until < performance.now()) this.#dropLogin();
+    this.#login ??= { config: loginFor(this.place), until: performance.now() + LOGIN_KEPT_MS };
     return this.#login.config;
+  }
+
+  #dropLogin(): void {
+    this.#login?.config.close();
+    this.#login = null;
   }
 
   #explain(error: unknown): Refusal {
@@ -188,7 +198,7 @@ export class ClusterApi {
     const status = error instanceof ApiException ? error.code : Number(statusCode ?? refused);
     if (Number.isNaN(status)) return this.#unreachable(firstLine(asText(asRecord(cause).message) || asText(message)));
     if (status === 401) {
-      this.#login = null;
+      this.#dropLogin();
       return new ClusterError(
         `The cluster does not accept the login of the context "${context}".`,
         'Log in again, or renew its token.',

@@ -30,11 +30,12 @@ interface Ender {
   /** `over` is content with a pod in which nothing runs. */
   until: 'over' | 'gone';
   movedAt: number;
+  signal?: AbortSignal | undefined;
 }
 
 /** Ends one run's pod, and leaves its folder with an ending. Throws if the pod may still be running. */
-export async function endPod(clusters: Clusters, run: PodRun, why: Cancellation): Promise<void> {
-  await endOne({ clusters, why, until: 'over', movedAt: performance.now() }, run);
+export async function endPod(clusters: Clusters, run: PodRun, why: Cancellation, signal?: AbortSignal): Promise<void> {
+  await endOne({ clusters, why, signal, until: 'over', movedAt: performance.now() }, run);
   dropLease(run);
 }
 
@@ -127,6 +128,7 @@ async function awaitEnd(
   recall: () => Promise<void>,
 ): Promise<ClusterError | null> {
   for (let recallAt = performance.now() + AGAIN_MS; ; await trail.changed(AGAIN_MS)) {
+    ender.signal?.throwIfAborted();
     await watch.requireCurrent();
     const { sight } = trail;
     if (!sight || sight.stage === 'gone' || sight.stage === ender.until) break;

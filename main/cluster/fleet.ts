@@ -2,8 +2,10 @@ import { setMaxListeners } from 'node:events';
 import type { RunFolder } from '../keeper/folder.ts';
 import type { KeeperReport } from '../keeper/launch.ts';
 import { Limiter } from '../model/limiter.ts';
+import { endPod } from './end.ts';
 import { Follower, type Following } from './follower.ts';
-import { podRunIn } from './pod-run.ts';
+import { hasLapsed, leasedJobs, leasedRuns, podRunIn } from './pod-run.ts';
+import { hasEnded } from './record.ts';
 
 /** Each holds a kit in memory, and they share one uplink. */
 const SUPPLIES_AT_ONCE = 8;
@@ -14,7 +16,7 @@ export class PodFleet {
   readonly #shared: Following;
   readonly #onEnd: () => void;
   readonly #closing = new AbortController();
-  readonly #followers = new Map<string, { follower: Follower; done: Promise<void> }>();
+  readonly #followers = new Map<string, { job: string; follower: Follower; done: Promise<void> }>();
   readonly #failures = new Map<string, unknown>();
 
   constructor(stateDir: string, shared: Pick<Following, 'clusters' | 'env' | 'isStopped'>, onEnd: () => void) {
@@ -42,7 +44,7 @@ export class PodFleet {
           this.#followers.delete(dir);
           this.#onEnd();
         });
-      this.#followers.set(dir, { follower, done });
+      this.#followers.set(dir, { job: run.order.job, follower, done });
     }
     return { state, ending: state?.ending ?? null };
   }
@@ -50,6 +52,18 @@ export class PodFleet {
   /** Throws while a cluster that has runs cannot be seen. */
   requireClusters(): void {
     for (const { follower } of this.#followers.values()) if (follower.trouble) throw follower.trouble;
+  }
+
+  /** Removes the Jobs that a stop or a `doctor` was cut short in removing. `live` are the folders that are being tended. */
+  async tidy(live: () => string[]): Promise<void> {
+    const followed = new Set([...this.#followers.values()].map(({ job }) => job));
+    const runs = leasedRuns(
+      this.#stateDir,
+      leasedJobs(this.#stateDir).filter((job) => !followed.has(job)),
+    );
+    const tended = new Set(runs.length === 0 ? [] : live());
+    const left = runs.filter((run) => !tended.has(run.folder.dir) && (hasEnded(run) || hasLapsed(run)));
+    await Promise.all(left.map((run) => endPod(this.#shared.clusters, run, 'killed', this.#closing.signal)));
   }
 
   /** The pods go on, and the next driver adopts them. */

@@ -72,6 +72,9 @@ export class Follower {
         failures = performance.now() - start > 6 * LOOK_MS ? 1 : failures + 1;
         // A stream that breaks once is simply taken up again.
         if (failures > 1) this.#noteTrouble(error, failures);
+        const why = failures > 1 && run.folder.cancellation();
+        // An order that cannot be sent in is carried out by deleting the Job. What fails here has just been noted.
+        if (why) await endPod(clusters, run, why, signal).catch(() => {});
       }
       if (trail.sight === seen && !signal.aborted && !hasEnded(run))
         await trail.changed(failures === 0 ? LOOK_MS : backoff(failures, SECOND / 4, 3 * LOOK_MS));

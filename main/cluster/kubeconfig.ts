@@ -85,6 +85,11 @@ export class Login extends KubeConfig {
     if (this.#pool) request.setDispatcher(this.#pool);
   }
 
+  /** Once the calls under way have ended. */
+  close(): void {
+    this.#pool?.close().catch(() => {});
+  }
+
   override applyToHTTPSOptions(options: RequestOptions): Promise<void> {
     return this.#turns.run(() => super.applyToHTTPSOptions(options));
   }

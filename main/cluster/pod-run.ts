@@ -1,7 +1,7 @@
 // A lease is a file which says that a Job may exist, and where. It is written before the Job is made and removed once
 // that is gone, so that `stop` finds every Job with no store and no config.
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { projectKey } from '../executors/markers.ts';
 import { RunFolder } from '../keeper/folder.ts';
@@ -66,6 +66,12 @@ export function isLeased({ stateDir, order }: PodRun): boolean {
   return existsSync(join(leasesDir(stateDir), order.job));
 }
 
+/** Whether its Job has passed its deadline. */
+export function hasLapsed({ stateDir, order }: PodRun): boolean {
+  const takenAt = statSync(join(leasesDir(stateDir), order.job), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  return Date.now() - takenAt > order.deadlineMs;
+}
+
 export function dropLease({ stateDir, order }: PodRun): void {
   rmSync(join(leasesDir(stateDir), order.job), { force: true });
 }
@@ -76,8 +82,8 @@ export function leasedJobs(stateDir: string): string[] {
     : [];
 }
 
-export function leasedRuns(stateDir: string): PodRun[] {
-  return leasedJobs(stateDir).flatMap((job) => {
+export function leasedRuns(stateDir: string, jobs = leasedJobs(stateDir)): PodRun[] {
+  return jobs.flatMap((job) => {
     try {
       const { dir, order } = JSON.parse(readFileSync(join(leasesDir(stateDir), job), 'utf8')) as {
         dir: string;

@@ -16,9 +16,15 @@ const NEEDED: V1ResourceAttributes[] = [
 
 /** Resolves to what the Secret holds. */
 export async function vet(api: ClusterApi, terms: PodTerms): Promise<Record<string, string>> {
+  await requireLogin(api);
   await requirePermissions(api, terms);
   await requireNamespace(api, terms);
   return requireSecret(api, terms);
+}
+
+/** By itself, since a server that turns a login down cuts off the calls beside it. */
+export async function requireLogin(api: ClusterApi): Promise<void> {
+  await api.isAllowed({ verb: 'list', resource: 'pods' });
 }
 
 export async function requirePermissions(api: ClusterApi, { place, secret }: PodTerms): Promise<void> {

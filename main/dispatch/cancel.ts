@@ -72,7 +72,10 @@ export async function stopFleet(
   try {
     store.transaction(() => {
       store.settings.set('stopped', true);
-      project.record(by, 'fleet.stopped', { runs: [...caught], survivors });
+      // A stop that keeps trying a cluster is one stop.
+      const [last] = stopped.isPending ? store.audit.after(store.audit.last().id - 1, 1) : [];
+      if (last?.event !== 'fleet.stopped' || last.actor !== by)
+        project.record(by, 'fleet.stopped', { runs: [...caught], survivors });
     });
     store.transaction(() => {
       for (const run of active()) settleStopped(project, run);
@@ -92,8 +95,7 @@ export async function stopFleet(
 function settleStopped(project: Project, run: Run): void {
   const pod = podRunIn(project.store.dir, new RunFolder(run.folder));
   // It holds its slot and its cap until a driver, or another stop, has seen its pod end.
-  if (pod && isLeased(pod) && !hasEnded(pod))
-    return void project.store.runs.update(run.id, ({ cancellation }) => ({ cancellation: cancellation ?? 'stopped' }));
+  if (pod && isLeased(pod) && !hasEnded(pod)) return;
   const state = new RunFolder(run.folder).lastState();
   importState(project, run, state);
   if (run.loop || !state?.ending || isCancellation(state.ending.kind)) endCancelled(project, run.id, 'stopped');

@@ -56,8 +56,9 @@ export async function orderPod(
   };
   folder.create();
   folder.replace('pod.json', order);
-  // A stop reaches it as an order.
-  return { ...plan, latch: `${IN_POD.folder}/stopped`, pod: { work: branch === null ? null : { branch, known } } };
+  const work = branch === null ? null : { branch, known };
+  // A stop reaches it as an order. Where a node is this machine, no sweep here must find its agent and not its keeper.
+  return { ...plan, latch: `${IN_POD.folder}/stopped`, marker: `${order.job}:`, pod: { work } };
 }
 
 /** As a courier would, for a clone that has just been made. `files` is a commit on top of `known`. */

@@ -1,5 +1,5 @@
 import type { PodTerms } from '../cluster/place.ts';
-import { requireNamespace, requirePermissions, requireSecret } from '../cluster/vet.ts';
+import { requireLogin, requireNamespace, requirePermissions, requireSecret } from '../cluster/vet.ts';
 import type { Project } from '../dispatch/project.ts';
 import { requireTrust } from '../governance/trust.ts';
 import { find, type Finding } from '../model/finding.ts';
@@ -10,7 +10,7 @@ export async function diagnoseCluster({ clusters, store }: Project, terms: PodTe
   const api = await clusters.api(place);
   const context = await find('context', async () => {
     requireTrust(store, 'no cluster is asked anything for it');
-    await api.isAllowed({ verb: 'create', group: 'batch', resource: 'jobs' });
+    await requireLogin(api);
     return `${place.context}, at ${place.server}`;
   });
   if (context.status !== 'ok') return [context];

@@ -117,6 +117,10 @@ export class Tick {
     return new Map<string, Work>([
       ['config', () => this.#checkConfig()],
       ['clusters', () => this.pods.requireClusters()],
+      [
+        'pods',
+        () => this.pods.tidy(() => [...store.runs.live(), ...store.checks.running()].map(({ folder }) => folder)),
+      ],
       ['webhooks', () => this.#webhooks.advance(this.#items.isReading)],
       ['items', connected((context) => this.#syncItems(context))],
       ['pulls', connected((context) => this.#syncPulls(context))],

@@ -4,6 +4,7 @@ import { lacksWindow } from '../e2e/window.ts';
 import { benchAdmission } from './admission.ts';
 import { benchAudit } from './audit.ts';
 import { benchClaim } from './claim.ts';
+import { benchCluster } from './cluster.ts';
 import { benchEpic } from './epic.ts';
 import { benchEpicLayout } from './epic-layout.ts';
 import { report, reportFlat, unjudged } from './figures.ts';
@@ -34,6 +35,7 @@ const BENCHES = {
   soak: benchSoak,
   claim: benchClaim,
   sandbox: benchSandbox,
+  cluster: benchCluster,
   review: benchReview,
   mention: benchMention,
   webhooks: benchWebhooks,

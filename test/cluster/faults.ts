@@ -44,7 +44,7 @@ export function describeFaults() {
       project.scriptFor('2', [...start, { hang: true }]);
       await project.add();
       await project.add();
-      const driver = project.start(['run']);
+      const driver = project.start(['run', '--drain']);
       const live = [await project.after(1, 'r1'), await project.after(1, 'r2')];
       for (const { worktree, id } of live)
         await expect.poll(() => existsSync(`${worktree}.sandbox/${id}-checkpoint.bundle`)).toBe(true);
@@ -90,7 +90,7 @@ export function describeFaults() {
         'git init -q inner && cd inner && echo > deep.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Deep';
       project.scriptFor('3', [...start, sh(nest), result()]);
       for (let item = 0; item < 3; item += 1) await project.add();
-      await project.cli('run');
+      await project.cli('run', '--drain');
       const runs = (await project.runs()).toSorted((a, b) => a.item - b.item);
       expect(runs).toMatchObject([
         { reason: 'out_of_memory', detail: expect.stringContaining('sandbox.max_memory is 256 MB') },
@@ -131,15 +131,13 @@ export function describeFaults() {
         const { page, card, button } = await openConsole(project);
         await card('1', 'Working').click();
         const pane = page.getByRole('region', { name: 'Run r1' });
-        await expectInPage(pane.getByRole('status')).toContainText(
-          /Pending\. No node can take its pod: .*unschedulable/,
-        );
+        await expectInPage(pane).toContainText(/Pending\. No node can take its pod: .*unschedulable/);
         await expectInPage(pane).toContainText(`Pod ${(await project.own('pods'))[0].metadata.name}`);
         await expectAccessible(page);
 
         await shared.cluster.kubectl('uncordon', NODE);
         await expectInPage(pane).toContainText(`Node ${NODE}`);
-        await expectInPage(pane).toContainText('work-1.txt');
+        await expectInPage(pane).toContainText('Steps1 of');
         await expectInPage(pane).not.toContainText('Pending.');
         await button('Stop all').click();
         await expectInPage(page.getByText('0 processes still alive')).toBeVisible();

@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { auditRows } from '../loops/support.ts';
+import { openApi } from '../support/fixtures.ts';
 import { edit, gate, result, session, step } from '../support/script.ts';
 import { newSpace, podProject, sh } from './support.ts';
 
@@ -79,11 +81,38 @@ export function describeStop() {
       expect(await project.lastRun()).toMatchObject({ outcome: 'killed', costUsd: 0.75, costIsComplete: true });
     });
 
+    test('is carried on by a driver once the cluster is back, and leaves a run that had finished its result', async () => {
+      const project = await podProject();
+      project.script(STUBBORN);
+      await project.add();
+      await project.add();
+      const { api, engine } = await openApi(project);
+      engine.drive({ scope: 'queue', command: 'test' });
+      const [finished] = [await project.after(2, 'r1'), await project.after(2, 'r2')];
+      project.line.down();
+      await project.open(finished, 'end');
+      await project.inPod(finished, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      expect(await api.fleet.stop()).toMatchObject({ killed: [], survivors: 2, isPending: true });
+      await api.fleet.stop();
+      expect(auditRows(project).filter(({ event }) => event === 'fleet.stopped')).toHaveLength(1);
+      const problems = async () => (await api.fleet.overview()).problems.map(({ message }) => message).join();
+      await expect.poll(problems).toContain('cannot be reached');
+
+      project.line.up();
+      await expect.poll(async () => (await api.fleet.overview()).survivors).toBe(0);
+      await expect.poll(() => project.own('jobs,pods')).toEqual([]);
+      await api.fleet.resume();
+      await api.fleet.pause();
+      const outcomes = async () =>
+        (await project.runs()).slice(0, 2).map(({ outcome, costUsd }) => `${outcome} ${costUsd}`);
+      await expect.poll(outcomes).toEqual(['completed 0.75', 'killed 0.75']);
+    });
+
     test('deletes a Job whose pod it cannot enter, which ends the agent, and takes the work once it can', async () => {
       const project = await podProject();
       project.script(STUBBORN);
       const driver = project.start(['dispatch', await project.add()]);
-      await project.after(2);
+      const live = await project.after(2);
       await driver.kill();
       const setExec = (verbs) =>
         project.kubectl(
@@ -95,9 +124,7 @@ export function describeStop() {
         );
       await setExec(['list']);
       const stop = project.start(['stop']);
-      const agent = async () =>
-        (await project.own('pods'))[0].status.containerStatuses.find(({ name }) => name === 'agent');
-      await expect.poll(async () => Object.keys((await agent()).state)).toEqual(['terminated']);
+      await project.inPod(live, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
       expect(await project.own('jobs')).toEqual([]);
 
       await setExec(['get', 'create']);

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { forgetProject, knownProjects } from '../../config/known-projects.ts';
 import { type Engine, openEngine } from '../../engine/engine.ts';
 import { isGone, type ProjectStopped, stopEach, stopProject, stopWithoutStore } from '../../engine/stop-project.ts';
 import { type Location, locateProject } from '../../git/locate.ts';
+import { latchFile } from '../../governance/latch.ts';
 import { operatorVia } from '../../governance/recorder.ts';
 import { hasCode, Refusal } from '../../model/problem.ts';
 import { plural } from '../../model/text.ts';
@@ -27,18 +29,25 @@ async function stop(command: Command): Promise<void> {
     engine = await openEngine({ dir, env: process.env });
   } catch (error) {
     const { stateDir } = await locateProject(dir, process.env);
-    process.exitCode = reportStop(terminal, await persisting(terminal, () => stopWithoutStore(stateDir, error)));
+    process.exitCode = reportStop(
+      terminal,
+      await persisting(terminal, stateDir, () => stopWithoutStore(stateDir, error)),
+    );
     return;
   }
   await inEngine(engine, terminal, async (shell) => {
-    const stopped = await persisting(terminal, () => shell.api.fleet.stop());
+    const stopped = await persisting(terminal, engine.store.dir, () => shell.api.fleet.stop());
     if (stopped.warnings.length === 0) await landLabels(shell);
     return reportStop(terminal, stopped);
   });
 }
 
-/** Stops again for as long as a cluster keeps pods from being ended. */
-async function persisting(terminal: Terminal, stopOnce: () => Promise<ProjectStopped>): Promise<ProjectStopped> {
+/** Stops again for as long as a cluster keeps pods from being ended, unless someone resumes. */
+async function persisting(
+  terminal: Terminal,
+  stateDir: string,
+  stopOnce: () => Promise<ProjectStopped>,
+): Promise<ProjectStopped> {
   const [killed, told] = [new Set<string>(), new Set<string>()];
   for (let tries = 1; ; tries += 1) {
     const { isPending, ...stopped } = await stopOnce();
@@ -47,6 +56,12 @@ async function persisting(terminal: Terminal, stopOnce: () => Promise<ProjectSto
     const left = `${plural(stopped.survivors, 'pod')} may be running, each under its caps. Trying again until that works, or Ctrl-C. A driver goes on trying too.`;
     for (const line of [...stopped.warnings, left]) if (!told.has(line) && told.add(line)) terminal.progress(line);
     await delay(backoff(tries, SECOND / 2, 15 * SECOND));
+    if (!existsSync(latchFile(stateDir)))
+      return {
+        ...stopped,
+        killed: [...killed],
+        warnings: ['It was resumed meanwhile. Its driver goes on ending those pods.'],
+      };
   }
 }
 
@@ -66,7 +81,7 @@ async function stopAll(command: Command): Promise<void> {
   terminal.progress('Stopping every agent of every project.');
   const { projects: known, warnings } = knownProjects(env);
   const stopOne = async (place: Location): Promise<ProjectStopped> => {
-    const stopped = await persisting(terminal, () => stopProject(place, env, operatorVia('cli')));
+    const stopped = await persisting(terminal, place.stateDir, () => stopProject(place, env, operatorVia('cli')));
     if (!isGone(place)) return stopped;
     if (stopped.survivors === 0) forgetProject(env, place);
     const gone =
