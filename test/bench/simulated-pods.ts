@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { Agent, createServer, request } from 'node:https';
 import { createInterface } from 'node:readline';
 import { PassThrough, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { WebSocketServer } from 'ws';
 import { BEAT_MS } from '../../main/cluster/protocol.ts';
 import { readFrames, sendFrame } from '../../main/executors/frames.ts';
@@ -46,7 +47,7 @@ export class SimulatedPods {
     pods.url = `https://127.0.0.1:${pods.server.address().port}`;
 
     pods.watch = pods
-      .send(`${pods.path}?watch=true&timeoutSeconds=7200`, { headers: pods.asAdmin })
+      .send(`${pods.path}?watch=true&resourceVersion=0&timeoutSeconds=7200`, { headers: pods.asAdmin })
       .on('error', () => {});
     const [events] = await once(pods.watch.end(), 'response');
     createInterface({ input: events })
@@ -80,7 +81,8 @@ export class SimulatedPods {
     return this.#patches.run(async () => {
       const patch = this.send(`${this.path}/${pod}/status`, { method: 'PATCH', headers });
       const [reply] = await once(patch.end(JSON.stringify({ status: wanted })), 'response');
-      await once(reply.resume(), 'end');
+      const said = await text(reply);
+      if (reply.statusCode !== 200 && reply.statusCode !== 404) throw new Error(said);
     });
   }
 

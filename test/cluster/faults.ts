@@ -78,7 +78,11 @@ export function describeFaults() {
       expect(runs.map((run) => [holds(run, `work-${run.item}.txt`), holds(run, 'late.txt')])).toEqual(
         Array(2).fill([true, false]),
       );
-      expect((await project.json('spend')).limits.today.spentUsd).toBe(5.75);
+      const { api } = await openApi(project);
+      expect((await api.spend.pulse()).allowances.today).toMatchObject({
+        spentMicros: 1_250_000,
+        reservedMicros: 4_500_000,
+      });
     });
 
     test('keeps the work and the cost of an agent that runs out of memory, ends its container, or works in a nested repository', async () => {
