@@ -1,5 +1,5 @@
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { hasCode } from '../model/problem.ts';
 import type { Cancellation, ProcessId } from '../model/run.ts';
 import type { KeeperState, Plan } from './plan.ts';
@@ -40,7 +40,8 @@ export class RunFolder {
   }
 
   path(name: FileName): string {
-    return join(this.dir, name);
+    // `join` is a tenth of a large fleet's tick.
+    return this.dir + sep + name;
   }
 
   /** Empty where the file has not been written. */

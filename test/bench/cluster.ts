@@ -6,7 +6,7 @@ import { report, reportFlat, unjudged } from './figures.ts';
 import { cpuMs, residentMb, until, withLoop } from './measure.ts';
 import { SimulatedPods } from './simulated-pods.ts';
 
-const FLEETS = (process.env.FLEETS ?? '100,1000').split(',').map(Number);
+const FLEETS = [100, 1000];
 const STEADY_MS = 20_000;
 
 export async function benchCluster() {
@@ -63,12 +63,12 @@ async function measureFleet(cluster, jobs) {
     sandbox: { enabled: true, runtime: 'kubernetes', image: 'simulated' },
   };
   try {
-    return await withLoop({ config, env }, async ({ project, api, engine, pid }) => {
+    return await withLoop({ config, env }, async ({ project, api, engine, pid, driver }) => {
       const working = () => engine.store.runs.live().filter(({ progress }) => progress.steps > 0).length;
       const grow = async (size) => {
         for (let count = working(); count < size; count += 1) await api.items.add({ title: 'Work', ready: true });
         for (let count = working(); count < size; count = working())
-          await until(async () => (await delay(1000), working() > count));
+          await until(async () => (await delay(3000), working() > count));
         const before = cpuMs(pid);
         await delay(STEADY_MS);
         return { mb: residentMb(pid), cpuPercent: ((cpuMs(pid) - before) / STEADY_MS) * 100 };
@@ -76,6 +76,8 @@ async function measureFleet(cluster, jobs) {
       const [one, all] = [await grow(1), await grow(jobs)];
       const manifests = JSON.parse(await kubectl('get', 'jobs', '--output=json')).items;
 
+      // The harder case: a driver would pass the order on over the connections that it has.
+      await driver.kill();
       const start = performance.now();
       const { killed } = await project.json('stop');
       const stopS = (performance.now() - start) / 1000;
