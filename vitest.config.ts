@@ -8,6 +8,7 @@ const ISOLATED = [
 ];
 /** These run with a capped heap, which a limit that does not hold would fill. */
 const LIMITS = 'test/limits/*.test.ts';
+const CLUSTER = 'test/cluster/cluster.test.ts';
 
 export default defineConfig({
   test: {
@@ -23,13 +24,15 @@ export default defineConfig({
         extends: true,
         test: { name: 'capped', include: [LIMITS], isolate: false, execArgv: ['--max-old-space-size=512'] },
       },
+      // Projects start in the order of their names. This one mostly waits, so it goes early, beside the others.
+      { extends: true, test: { name: 'cluster', include: [CLUSTER] } },
       // A worker loads the engine and GitHub's schemas once, and not for each file.
       {
         extends: true,
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: ['**/node_modules/**', LIMITS, ...ISOLATED],
+          exclude: ['**/node_modules/**', LIMITS, CLUSTER, ...ISOLATED],
           isolate: false,
         },
       },

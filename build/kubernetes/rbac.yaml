@@ -25,10 +25,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, list, delete]
-  # Follow the runs' pods.
+  # Follow the runs' pods, and shorten the grace of one that has nothing left to hand over.
   - apiGroups: ['']
     resources: [pods]
-    verbs: [list, watch]
+    verbs: [list, watch, delete]
   # Send the checkout in, and read the transcript and the commits. A WebSocket needs get, and from Kubernetes 1.35 create too.
   - apiGroups: ['']
     resources: [pods/exec]

@@ -60,6 +60,12 @@ export class ClusterApi {
     await this.#call((login, options) => login.makeApiClient(BatchV1Api).deleteNamespacedJob(request, options), 404);
   }
 
+  /** For one that is being deleted already. With no grace at all it would be forgotten before it had ended. */
+  async hurryPod(name: string): Promise<void> {
+    const request = { namespace: this.place.namespace, name, gracePeriodSeconds: 1 };
+    await this.#call((login, options) => login.makeApiClient(CoreV1Api).deleteNamespacedPod(request, options), 404);
+  }
+
   /** Each gives what it finds to `take`, a page at a time, and resolves to the version of the list. */
   listJobs(labelSelector: string, take: (job: V1Job) => void): Promise<string> {
     return this.#list(take, (login, page, options) =>

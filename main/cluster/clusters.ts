@@ -13,6 +13,7 @@ export class Clusters {
   readonly #secrets: KnownSecrets | null;
   readonly #apis = new Map<string, Promise<ClusterApi>>();
   readonly #watches = new Map<string, PodWatch>();
+  readonly #learnt = new Set<string>();
   readonly #vetted = new Map<string, { secret: Promise<Record<string, string>>; until: number }>();
 
   /** `secrets` learns what a Secret holds, so that none of it is published. */
@@ -31,6 +32,14 @@ export class Clusters {
   /** The one watch on a project's pods there. It runs while anything follows a Job through it. */
   watch(place: Place, project: string): PodWatch {
     return kept(this.#watches, [place, project], () => new PodWatch(this.api(place), project));
+  }
+
+  /** For a run that another process may have begun. Once is enough. */
+  async learnSecret({ place, secret }: PodTerms): Promise<void> {
+    const key = JSON.stringify([place, secret]);
+    if (secret === null || this.#learnt.has(key)) return;
+    this.#secrets?.addVariables((await (await this.api(place)).readSecret(secret)) ?? {});
+    this.#learnt.add(key);
   }
 
   /** Throws unless a run could start on these terms. Resolves to what their Secret holds. */

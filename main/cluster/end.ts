@@ -1,6 +1,6 @@
 // Ends pods. Each is asked for its work and its cost before its Job is deleted, and again for as long as it lingers.
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Problem, problemOf } from '../model/problem.ts';
+import { hasCode, type Problem, problemOf } from '../model/problem.ts';
 import { CANCELLATIONS, type Cancellation } from '../model/run.ts';
 import { SECOND } from '../model/time.ts';
 import type { ClusterApi } from './api.ts';
@@ -9,6 +9,7 @@ import { mirror } from './mirror.ts';
 import { ClusterError, mayPass } from './place.ts';
 import { dropLease, isOwnLabel, leasedRuns, leasesDir, type PodRun } from './pod-run.ts';
 import { hasEnded, lostWork, orderedEnding, recordLoss } from './record.ts';
+import type { Sight } from './sight.ts';
 import type { PodWatch, Trail } from './watch.ts';
 
 /** Beyond its agent's grace. A pod that takes longer over its work is deleted meanwhile, and has its own grace to finish. */
@@ -33,10 +34,19 @@ interface Ender {
   signal?: AbortSignal | undefined;
 }
 
-/** Ends one run's pod, and leaves its folder with an ending. Throws if the pod may still be running. */
-export async function endPod(clusters: Clusters, run: PodRun, why: Cancellation, signal?: AbortSignal): Promise<void> {
-  await endOne({ clusters, why, signal, until: 'over', movedAt: performance.now() }, run);
-  dropLease(run);
+/**
+ * Ends one run's pod, and leaves its folder with an ending. Throws if the cluster has not confirmed that. Where the pod has
+ * outlasted its grace, as on a dead node, it resolves to that trouble, and the lease stays.
+ */
+export async function endPod(
+  clusters: Clusters,
+  run: PodRun,
+  why: Cancellation,
+  signal?: AbortSignal,
+): Promise<ClusterError | null> {
+  const stuck = await endOne({ clusters, why, signal, until: 'over', movedAt: performance.now() }, run);
+  if (!stuck) dropLease(run);
+  return stuck;
 }
 
 /** Deletes every Job of a project, and checks that they and their pods are gone. It does nothing where it has had none. */
@@ -65,6 +75,7 @@ export async function stopPods(
           if (stuck) fail(stuck, 1);
           const lost = wasLive && lostWork(run);
           if (lost) stopped.warnings.push(`The pod of ${run.order.id} could not hand over. ${lost}`);
+          if (stuck) return [];
           onCount?.((alive -= 1));
           return [run];
         } catch (error) {
@@ -95,39 +106,48 @@ export async function stopPods(
 /** Resolves to what is wrong with a pod that has outlasted its grace, for which nothing more can be done. */
 async function endOne(ender: Ender, run: PodRun): Promise<ClusterError | null> {
   const { folder, order } = run;
-  // Before anything is read of it: whoever starts a pod marks that first, and then looks for this.
-  if (!hasEnded(run)) folder.cancel(ender.why);
+  try {
+    // Before anything is read of it: whoever starts a pod marks that first, and then looks for this.
+    if (!hasEnded(run)) folder.cancel(ender.why);
+  } catch (error) {
+    // A disk that takes nothing must not keep an agent running.
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EROFS', 'EACCES')) throw error;
+  }
   const api = await ender.clusters.api(order.terms.place);
   const watch = ender.clusters.watch(order.terms.place, order.project);
   using trail = watch.follow(order.job);
   await watch.requireCurrent();
 
   let recalling: Promise<void> | null = null;
-  const recall = (): Promise<void> => (recalling ??= recallPod(api, run, trail).finally(() => (recalling = null)));
+  const recall = (): Promise<void> =>
+    (recalling ??= recallPod(api, run, trail, ender.why).finally(() => (recalling = null)));
   if (!hasEnded(run)) await Promise.race([recall(), delay(order.graceMs + RECALL_MS, null, { ref: false })]);
   await api.deleteJob(order.job);
   ender.movedAt = performance.now();
-  const stuck = await awaitEnd(ender, watch, trail, recall);
+  const urge = async ({ name, goneBy }: Sight): Promise<void> => {
+    if (folder.has('pod-started') && !hasEnded(run)) await recall();
+    // A container that was only just starting has missed its signal.
+    else if (goneBy !== null && goneBy > Date.now() + AGAIN_MS) await api.hurryPod(name);
+  };
+  const stuck = await awaitEnd(ender, watch, trail, urge);
   recordLoss(run, trail.sight, orderedEnding(run) ?? { kind: ender.why, detail: CANCELLATIONS[ender.why] });
   return stuck;
 }
 
 /** A failure is left to the next try, and in the end is recorded as a loss. */
-async function recallPod(api: ClusterApi, run: PodRun, trail: Trail): Promise<void> {
+async function recallPod(api: ClusterApi, run: PodRun, trail: Trail, otherwise: Cancellation): Promise<void> {
   if (trail.sight?.stage !== 'kept' || !run.folder.has('pod-started')) return;
-  const why = run.folder.cancellation();
-  await mirror({ api, run, trail, instructions: () => (why ? [{ kind: 'cancel', why }] : []) }, trail.sight.name).catch(
-    () => {},
-  );
+  const why = run.folder.cancellation() ?? otherwise;
+  await mirror({ api, run, trail, instructions: () => [{ kind: 'cancel', why }] }, trail.sight.name).catch(() => {});
 }
 
 async function awaitEnd(
   ender: Ender,
   watch: PodWatch,
   trail: Trail,
-  recall: () => Promise<void>,
+  urge: (sight: Sight) => Promise<void>,
 ): Promise<ClusterError | null> {
-  for (let recallAt = performance.now() + AGAIN_MS; ; await trail.changed(AGAIN_MS)) {
+  for (let urgeAt = performance.now() + AGAIN_MS; ; await trail.changed(AGAIN_MS)) {
     ender.signal?.throwIfAborted();
     await watch.requireCurrent();
     const { sight } = trail;
@@ -139,9 +159,9 @@ async function awaitEnd(
         'If that node is dead, remove it from the cluster.',
         409,
       );
-    if (performance.now() > recallAt) {
-      await recall();
-      recallAt = performance.now() + AGAIN_MS;
+    if (performance.now() > urgeAt) {
+      await urge(sight);
+      urgeAt = performance.now() + AGAIN_MS;
     }
     if (trail.sight === sight && performance.now() - ender.movedAt > PATIENCE_MS)
       throw new ClusterError(`${where} has been deleted, and is not gone yet.`, 'See that its node is well.');

@@ -63,7 +63,10 @@ export class PodFleet {
     );
     const tended = new Set(runs.length === 0 ? [] : live());
     const left = runs.filter((run) => !tended.has(run.folder.dir) && (hasEnded(run) || hasLapsed(run)));
-    await Promise.all(left.map((run) => endPod(this.#shared.clusters, run, 'killed', this.#closing.signal)));
+    const troubles = await Promise.all(
+      left.map((run) => endPod(this.#shared.clusters, run, 'killed', this.#closing.signal)),
+    );
+    for (const stuck of troubles) if (stuck) throw stuck;
   }
 
   /** The pods go on, and the next driver adopts them. */

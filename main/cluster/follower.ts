@@ -69,7 +69,8 @@ export class Follower {
         failures = 0;
       } catch (error) {
         if (signal.aborted) return;
-        failures = performance.now() - start > 6 * LOOK_MS ? 1 : failures + 1;
+        const wasFollowing = run.folder.has('pod-started') && performance.now() - start > 6 * LOOK_MS;
+        failures = wasFollowing ? 1 : failures + 1;
         // A stream that breaks once is simply taken up again.
         if (failures > 1) this.#noteTrouble(error, failures);
         const why = failures > 1 && run.folder.cancellation();
@@ -86,7 +87,7 @@ export class Follower {
     const ordered = this.#orderedEnding();
     // Whoever acts on the ending deletes the Job.
     if (ordered && !run.folder.has('pod-started')) return recordLoss(run, this.#trail.sight, ordered);
-    if (!run.folder.has('job-made')) await this.#makeJob(api);
+    if (!run.folder.has('job-made')) return this.#makeJob(api).then(() => this.#step(api));
     await this.#watch.requireCurrent();
     const { sight } = this.#trail;
     if (sight === null) return this.#awaitPod();
@@ -94,8 +95,7 @@ export class Follower {
     if (sight.stage === 'over' || sight.stage === 'gone' || isPastGrace) return this.#lose(sight.fate ?? LOST);
     if (sight.stage === 'kept') {
       if (!run.folder.has('pod-started') && sight.fate) return this.#lose(sight.fate);
-      // Its Secret is learnt here too, for a run that another driver began.
-      this.#shared.clusters.vet(run.order.terms).catch(() => {});
+      if (!run.folder.has('pod-started') && sight.obstacle) return this.#awaitStart(sight);
       const { signal } = this.#shared;
       return mirror({ api, run, trail: this.#trail, instructions: () => this.#instructions(), signal }, sight.name);
     }
@@ -113,14 +113,14 @@ export class Follower {
       if (!wasLeased) dropLease(run);
       throw new Error('It was ended before its Job was made.');
     }
-    await api.createJob(jobFor(run.order, 'keep'));
+    try {
+      await api.createJob(jobFor(run.order, 'keep'));
+    } finally {
+      // A stop may have looked for it just before it was there. With its lease, it is looked for again.
+      if (run.folder.cancellation() !== null) takeLease(run);
+    }
     run.folder.mark('job-made');
     this.#since = performance.now();
-    const why = run.folder.cancellation();
-    if (why === null) return;
-    // It may have been looked for just before it was there.
-    takeLease(run);
-    await endPod(this.#shared.clusters, run, why);
   }
 
   async #awaitPod(): Promise<void> {

@@ -18,15 +18,16 @@ export interface JobOrder {
   deadlineMs: number;
   /** The keys of the Secret that the keeper gets as variables. */
   fromSecret: string[];
+  keepsWork: boolean;
 }
 
-export const CONTAINERS = { supply: 'supply', keeper: 'keeper', agent: 'agent' } as const;
+export const CONTAINERS = { supply: 'supply', keeper: 'keeper', agent: 'agent', courier: 'courier' } as const;
 
 /** A pod that is deleted ends its agent at once, and has this long to hand its work over. */
 const GRACE_MS = 10 * MINUTE;
 /** A limit that the agent ran into must not keep its work from coming out. */
-const KEEPER_LEAST_BYTES = 2 ** 30;
-const KEEPER_REQUESTS = { cpu: '50m', memory: '192Mi' };
+const HELPER_LEAST_BYTES = 2 ** 30;
+const HELPER_REQUESTS = { cpu: '25m', memory: '128Mi' };
 
 const UNTIL_ENDED = "process.on('SIGTERM', () => process.exit(1)); setInterval(() => {}, 1e9);";
 /** Its end also ends the command that supplied it, which is given a moment to answer. */
@@ -48,10 +49,13 @@ export function podProgram(part: string, ...args: string[]): string[] {
 }
 
 /**
- * The first container waits for the console to send the checkout. Then the keeper and the agent have one each, so that
- * an agent which runs out of memory takes neither its ledger nor its work with it. A `visit` has no keeper.
+ * The first container waits for the console to send the checkout. Then the keeper, the agent and the courier have one
+ * each, so that the agent can reach neither of the others, nor take them with it when it runs out of memory. A `visit` has no keeper.
  */
-export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobOrder, role: 'keep' | 'visit'): V1Job {
+export function jobFor(
+  { terms, project, id, job, deadlineMs, fromSecret, keepsWork }: JobOrder,
+  role: 'keep' | 'visit',
+): V1Job {
   const { image, network, pids, memoryBytes, cpus, secret, keepMs } = terms;
   const labels = { [LABELS.manager]: 'signalbox', [LABELS.project]: project, [LABELS.run]: id };
   const container = (name: string, args: string[], volumeMounts: V1VolumeMount[]): V1Container => ({
@@ -64,8 +68,8 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
     volumeMounts,
     securityContext: { readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
     resources: {
-      requests: KEEPER_REQUESTS,
-      limits: { cpu: millis(Math.max(cpus, 1)), memory: String(Math.max(memoryBytes, KEEPER_LEAST_BYTES)) },
+      requests: HELPER_REQUESTS,
+      limits: { cpu: millis(Math.max(cpus, 1)), memory: String(Math.max(memoryBytes, HELPER_LEAST_BYTES)) },
     },
     terminationMessagePolicy: 'FallbackToLogsOnError',
   });
@@ -75,7 +79,7 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
       ...shared,
       supplied('kit', INSIDE.kit),
       supplied('keeper', IN_POD.folder),
-      supplied('tmp', '/tmp'),
+      readOnly(supplied('cargo', IN_POD.cargo)),
     ]),
     env: fromSecret.map((key) => ({ name: key, valueFrom: { secretKeyRef: { name: secret ?? '', key } } })),
   };
@@ -89,7 +93,7 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
   const agent: V1Container = {
     ...container(CONTAINERS.agent, porter, [
       ...shared,
-      { ...supplied('kit', INSIDE.kit), readOnly: true },
+      readOnly(supplied('kit', INSIDE.kit)),
       { name: 'memory', mountPath: '/tmp' },
     ]),
     // An agent mostly waits for its model. Its memory is reserved whole, since a node that runs short evicts.
@@ -98,6 +102,11 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
       limits: { cpu: millis(cpus), memory: String(memoryBytes) },
     },
   };
+  const courier = container(CONTAINERS.courier, podProgram('courier'), [
+    ...[...shared, supplied('kit', INSIDE.kit), supplied('keeper', IN_POD.folder)].map(readOnly),
+    supplied('cargo', IN_POD.cargo),
+    supplied('tmp', '/tmp'),
+  ]);
   const user = userFor(job);
   return {
     apiVersion: 'batch/v1',
@@ -135,7 +144,7 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
           initContainers: [
             container(CONTAINERS.supply, inImageNode(UNTIL_SUPPLIED), [{ name: 'disk', mountPath: IN_POD.volume }]),
           ],
-          containers: [keeper, agent],
+          containers: [keeper, agent, ...(keepsWork ? [courier] : [])],
         },
       },
     },
@@ -145,6 +154,10 @@ export function jobFor({ terms, project, id, job, deadlineMs, fromSecret }: JobO
 /** A folder that the pod's own user has made, as git wants of a repository. A volume's top is root's. */
 function supplied(name: string, mountPath: string): V1VolumeMount {
   return { name: 'disk', subPath: `${IN_POD.supplied.slice(IN_POD.volume.length + 1)}/${name}`, mountPath };
+}
+
+function readOnly(mount: V1VolumeMount): V1VolumeMount {
+  return { ...mount, readOnly: true };
 }
 
 /** A pod cannot ask for a limit on processes, but a user can have one. So each pod has a user of its own. */

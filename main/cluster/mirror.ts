@@ -71,7 +71,12 @@ export async function mirror(mirroring: Mirroring, pod: string): Promise<void> {
 
 /** Fetches the work in a pod as it is now, as its checkpoint. */
 export async function fetchCheckpoint(api: ClusterApi, order: PodOrder, pod: string): Promise<void> {
-  const stream = await api.exec({ pod, container: CONTAINERS.keeper, argv: podProgram('peek'), silenceMs: SILENCE_MS });
+  const stream = await api.exec({
+    pod,
+    container: CONTAINERS.courier,
+    argv: podProgram('peek'),
+    silenceMs: SILENCE_MS,
+  });
   using hold = new Hold(order);
   for await (const { head, body } of readFrames(stream)) {
     if (newsSchema.parse(head).kind === 'cargo') hold.take('checkpoint.bundle', body);
@@ -149,9 +154,16 @@ async function truerEnding(run: PodRun, trail: Trail, { kind }: Ending, seal: Se
   if (isCancellation(kind))
     return ordered ? null : { kind: 'interrupted', detail: 'It was ended from inside its pod.' };
   if (kind === 'interrupted') return ordered ?? (await until(({ fate }) => fate !== null))?.fate ?? null;
-  if (order.keepsWork && !existsSync(cargoPath(order, 'work.bundle')))
+  // With a failure, it is not known to be whole.
+  if (order.keepsWork && (seal.failure !== null || !existsSync(cargoPath(order, 'work.bundle'))))
     return { kind: 'keeper_died', detail: seal.failure ?? 'Its work did not come out of its pod.' };
   if (!seal.lostContainer || !['crashed', 'agent_failed', 'setup_failed', 'check_failed'].includes(kind)) return null;
-  const sight = await until(({ agentEnd }) => agentEnd !== null);
-  return sight?.agentEnd === 'OOMKilled' ? shortageOf('memory', order.terms) : (sight?.fate ?? null);
+  const sight = await until(({ agentEnd, obstacle, fate }) => (agentEnd ?? obstacle ?? fate) !== null);
+  if (sight?.agentEnd === 'OOMKilled') return shortageOf('memory', order.terms);
+  const cause = sight?.fate ?? sight?.obstacle;
+  if (cause) return { kind: cause.kind, detail: cause.detail };
+  // A command that never came to its own end has not failed.
+  return kind.endsWith('_failed') && kind !== 'agent_failed'
+    ? { kind: 'pod_lost', detail: "Its pod's container ended under it." }
+    : null;
 }

@@ -16,7 +16,6 @@ export interface PodOrder extends JobOrder {
   box: string;
   /** The variables that it gets from this machine. */
   fromHere: string[];
-  keepsWork: boolean;
   graceMs: number;
 }
 

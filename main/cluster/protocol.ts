@@ -20,6 +20,9 @@ export type News =
   | { kind: 'cargo'; cargo: Cargo }
   | { kind: 'end'; seal: Seal };
 
+/** The courier's answer to the keeper, unless it names a failure. */
+export const PACKED = 'packed';
+
 /** Written when the keeper has ended and its work is packed. */
 export interface Seal {
   failure: string | null;

@@ -9,7 +9,7 @@ import { ClusterError, type PodTerms } from './place.ts';
 /** As in `build/kubernetes/rbac.yaml`. */
 const NEEDED: V1ResourceAttributes[] = [
   ...['create', 'list', 'delete'].map((verb) => ({ verb, group: 'batch', resource: 'jobs' })),
-  ...['list', 'watch'].map((verb) => ({ verb, resource: 'pods' })),
+  ...['list', 'watch', 'delete'].map((verb) => ({ verb, resource: 'pods' })),
   ...['get', 'create'].map((verb) => ({ verb, resource: 'pods', subresource: 'exec' })),
   { verb: 'list', resource: 'events' },
 ];
@@ -46,7 +46,15 @@ export async function requirePermissions(api: ClusterApi, { place, secret }: Pod
 
 /** The cluster judges a Job like a run's, and makes none. */
 export async function requireNamespace(api: ClusterApi, terms: PodTerms): Promise<void> {
-  const trial = { terms, project: 'trial', id: 'trial', job: jobName('trial'), deadlineMs: MINUTE, fromSecret: [] };
+  const trial = {
+    terms,
+    project: 'trial',
+    id: 'trial',
+    job: jobName('trial'),
+    deadlineMs: MINUTE,
+    fromSecret: [],
+    keepsWork: true,
+  };
   try {
     await api.createJob(jobFor(trial, 'keep'), true);
   } catch (error) {

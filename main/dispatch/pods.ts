@@ -112,3 +112,9 @@ export function cargoOf({ id, workspace }: Run, cargo: Cargo): string | null {
   const path = cargoPath({ box: new Box(workspace.path).dir, id }, cargo);
   return existsSync(path) ? path : null;
 }
+
+/** A pod's work is not published until the scan can know the values that its agent had. */
+export async function learnPodSecret({ store, clusters }: Project, run: Run): Promise<void> {
+  const order = podRunIn(store.dir, new RunFolder(run.folder))?.order;
+  if (order && order.fromSecret.length > 0) await clusters.learnSecret(order.terms);
+}

@@ -19,6 +19,7 @@ import { liftHold, placeHold } from './holds.ts';
 import { defuseCommits } from './job-record.ts';
 import { loopOf, viewLoop } from './loop-record.ts';
 import { commitMessage, pullBody, pullTitle, rescueComment } from './posts.ts';
+import { learnPodSecret } from './pods.ts';
 import { type Context, gitFor, type Project, withoutSecrets } from './project.ts';
 import { claimHead, enterReview } from './review-record.ts';
 import { scanWork, withoutSuspects } from './secret-scan.ts';
@@ -27,6 +28,7 @@ import { refreshItem } from './sync.ts';
 /** Commits, pushes and opens the pull request. Every step can be repeated, and a failure leaves the work waiting. */
 export async function publishRun(context: Context, run: Run, work = publish): Promise<void> {
   try {
+    await learnPodSecret(context, run);
     await work(context, run);
   } catch (error) {
     const failures = (run.publishFailure?.failures ?? 0) + 1;

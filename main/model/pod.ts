@@ -1,8 +1,8 @@
-/** Where things are in a pod, besides `INSIDE`. Only the keeper's container has the first. */
+/** Where things are in a pod, besides `INSIDE`. The agent's container has none of these. */
 export const IN_POD = {
   folder: '/keeper',
-  /** Where the keeper listens, once, for the porter in the agent's container. */
-  socket: '/signalbox/link',
+  /** What the courier has packed. */
+  cargo: '/cargo',
   /** The whole volume, as the first container has it. */
   volume: '/pod',
   /** The folders of the other containers appear here, all at once. */

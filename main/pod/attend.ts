@@ -1,17 +1,18 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { LastWords, Seal } from '../cluster/protocol.ts';
+import { type LastWords, PACKED, type Seal } from '../cluster/protocol.ts';
 import { podExecutor } from '../executors/pod.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { keep } from '../keeper/keep.ts';
 import { IN_POD } from '../model/pod.ts';
 import { problemOf } from '../model/problem.ts';
 import { NO_PROGRESS } from '../model/run.ts';
-import { acceptPorter } from './link.ts';
+import { accept } from './link.ts';
 
 const LOOK_MS = 50;
 
-/** The first process of the keeper's container. It keeps the run, packs its work, and waits until that has been collected. */
+/** The first process of the keeper's container. It keeps the run, has its work packed, and waits until that has been collected. */
 export async function attend(): Promise<void> {
   const folder = new RunFolder(IN_POD.folder);
   Object.assign(process.env, JSON.parse(readFileSync(folder.path('variables.json'), 'utf8')));
@@ -22,7 +23,8 @@ export async function attend(): Promise<void> {
     return process.exit(0);
   };
   process.on('SIGTERM', leave);
-  const link = await acceptPorter();
+  const [link, courier] = await Promise.all([accept('porter'), folder.plan().pod?.work ? accept('courier') : null]);
+  const answer = courier && text(courier).catch(() => '');
   await until(() => folder.has('pod-started') || folder.cancellation() !== null);
   // From here on a pod that is deleted or evicted uses its grace to hand its work over.
   process.on('SIGTERM', () => {}).off('SIGTERM', leave);
@@ -34,8 +36,9 @@ export async function attend(): Promise<void> {
   seal.lostContainer = executor.isBroken;
   link.destroy();
   leaveLastWords(folder);
-  const { packCargo } = await import('./cargo.ts');
-  await packCargo(folder).catch(fail('Its work could not be packed'));
+  courier?.end();
+  const said = (await answer) ?? PACKED;
+  if (said !== PACKED) fail('Its work could not be packed')(said || "the courier's container ended.");
   folder.replace('sealed.json', seal);
   await until(() => folder.has('landed'));
 }

@@ -1,34 +1,26 @@
 // What the console runs beside a pod's keeper to follow it. `cluster/mirror.ts` is the other end.
-import { createReadStream, existsSync, rmSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { BEAT_MS, type Instruction, type News, type Offsets, type Seal } from '../cluster/protocol.ts';
-import { readFrames, sendFrame } from '../executors/frames.ts';
+import type { Instruction, Offsets, Seal } from '../cluster/protocol.ts';
+import { readFrames } from '../executors/frames.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { sizeOf } from '../keeper/pages.ts';
 import { CARGO, type Cargo, IN_POD, LOGS } from '../model/pod.ts';
 import { MINUTE } from '../model/time.ts';
+import { beat, chunksOf, sendCargo, tell } from './sending.ts';
 
 const LOOK_MS = 50;
-const CHECKPOINT_MS = MINUTE;
 
 const folder = new RunFolder(IN_POD.folder);
-const tell = (news: News, body?: Buffer): Promise<void> => sendFrame(process.stdout, news, body);
+/** When each file was made that has been sent. */
+const sent = new Map<Cargo, number>();
 
 /** `offsetsJson` says how much of each log the console has. Ends when the console does. */
 export async function feed(offsetsJson: string): Promise<void> {
   beat();
   const forever = new Promise<void>(() => {});
   await Promise.race([obey(), report(JSON.parse(offsetsJson) as Offsets).then(() => forever)]);
-}
-
-export async function peek(): Promise<void> {
-  beat();
-  await sendCheckpoint();
-}
-
-function beat(): void {
-  setInterval(() => void tell({ kind: 'beat' }), BEAT_MS);
 }
 
 async function obey(): Promise<void> {
@@ -44,7 +36,6 @@ async function obey(): Promise<void> {
 }
 
 async function report(offsets: Offsets): Promise<void> {
-  const checkpointIfDue = folder.plan().pod?.work ? checkpoints() : () => {};
   await tell({ kind: 'beat' });
   for (let told = ''; ; await delay(LOOK_MS)) {
     // In this order, so that the logs which go with a state are sent before it.
@@ -57,45 +48,22 @@ async function report(offsets: Offsets): Promise<void> {
       }
     }
     if (state !== told) await tell({ kind: 'state' }, Buffer.from(state));
-    if (seal !== '') return handOver(JSON.parse(seal) as Seal, state);
-    checkpointIfDue();
     told = state;
+    if (seal !== '') return handOver(JSON.parse(seal) as Seal, state);
+    await sendIfNew('checkpoint.bundle');
   }
 }
 
 async function handOver(seal: Seal, state: string): Promise<void> {
-  for (const cargo of CARGO) if (existsSync(join(folder.dir, cargo))) await send(cargo, join(folder.dir, cargo));
+  for (const cargo of CARGO) if (cargo !== 'checkpoint.bundle' || !sent.has('work.bundle')) await sendIfNew(cargo);
   await tell({ kind: 'end', seal }, Buffer.from(state || 'null'));
 }
 
-/** So that a pod which is lost takes little work with it. One that fails is made up for by the next. */
-function checkpoints(): () => void {
-  let [savedCalls, dueAt] = [0, 0];
-  return () => {
-    const state = performance.now() < dueAt ? null : folder.state();
-    if (state?.ending !== null || state.progress.toolCallsWorked === savedCalls) return;
-    [savedCalls, dueAt] = [state.progress.toolCallsWorked, Infinity];
-    void sendCheckpoint()
-      .catch(() => (savedCalls = -1))
-      .then(() => (dueAt = performance.now() + CHECKPOINT_MS));
-  };
-}
-
-async function sendCheckpoint(): Promise<void> {
-  const file = `/tmp/checkpoint-${process.pid}.bundle`;
-  try {
-    await (await import('./cargo.ts')).bundleWork(folder, file);
-    await send('checkpoint.bundle', file);
-  } finally {
-    rmSync(file, { force: true });
-  }
-}
-
-async function send(cargo: Cargo, file: string): Promise<void> {
-  for await (const chunk of chunksOf(file, 0)) await tell({ kind: 'cargo', cargo }, chunk);
-  await tell({ kind: 'cargo', cargo });
-}
-
-function chunksOf(file: string, start: number): AsyncIterable<Buffer> {
-  return createReadStream(file, { start });
+/** The courier's container may have put a link or a pipe there. */
+async function sendIfNew(cargo: Cargo): Promise<void> {
+  const file = join(IN_POD.cargo, cargo);
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.mtimeMs === sent.get(cargo)) return;
+  sent.set(cargo, stats.mtimeMs);
+  await sendCargo(cargo, file);
 }

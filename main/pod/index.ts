@@ -10,7 +10,8 @@ const PARTS: Record<string, () => Promise<void>> = {
   porter: async () => (await import('./porter.ts')).serveKeeper(argument),
   keep: async () => (await import('./attend.ts')).attend(),
   feed: async () => (await import('./feed.ts')).feed(argument),
-  peek: async () => (await import('./feed.ts')).peek(),
+  courier: async () => (await import('./courier.ts')).serveAsCourier(),
+  peek: async () => (await import('./courier.ts')).peek(),
   relay: async () => (await import('./link.ts')).relay(),
 };
 

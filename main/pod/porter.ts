@@ -24,7 +24,7 @@ export async function serveKeeper(limitsJson: string): Promise<void> {
   // An agent that runs pkill node means its own server.
   process.title = 'signalbox-porter';
   const limits = JSON.parse(limitsJson) as Limits;
-  const link = await reachKeeper();
+  const link = await reachKeeper('porter');
   const children = new Map<number, Started>();
   for await (const { head, body } of readFrames<Request>(link)) {
     const { id } = head;

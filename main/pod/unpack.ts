@@ -8,7 +8,7 @@ import { IN_POD } from '../model/pod.ts';
 export async function unpackSupply(dir: string): Promise<void> {
   // The console made it, and a checkout's links may lead anywhere.
   await extract({ input: process.stdin, cwd: dir, strict: true, preservePaths: true });
-  for (const name of ['clone', 'home', 'keeper', 'tmp']) mkdirSync(join(dir, name), { recursive: true });
+  for (const name of ['clone', 'home', 'keeper', 'cargo', 'tmp']) mkdirSync(join(dir, name), { recursive: true });
 
   const [bundle, home] = [join(dir, 'checkout.bundle'), join(dir, 'home.tar.gz')];
   if (existsSync(bundle)) {

@@ -51,7 +51,7 @@ export function describeFaults() {
       await driver.kill();
       const [finished, vanished] = live.toSorted((a, b) => a.item - b.item);
       for (const run of live) await project.open(run, 'on');
-      await project.inPod(finished, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      await project.untilSealed(finished);
       const podOf = async ({ pod }) => (await project.own('pods')).find(({ metadata }) => metadata.name === pod.name);
       const keeper = (await podOf(finished)).status.containerStatuses.find(({ name }) => name === 'keeper');
       await shared.cluster.ctr('tasks', 'kill', '--signal=SIGKILL', keeper.containerID.split('//')[1]);
@@ -103,6 +103,22 @@ export function describeFaults() {
       ]);
       for (const run of runs)
         expect([run.costUsd, run.costIsComplete, holds(run, `work-${run.item}.txt`)]).toEqual([0.5, true, true]);
+    });
+
+    test("lets no filter that an agent has planted reach its keeper, and takes a check's lost container for no failure", async () => {
+      const project = await podProject({ config: { commands: { verify_loop: 'kill -s KILL -- -1' } } });
+      const filter = 'for at in /keeper /signalbox /workspace; do touch $at/planted; done; touch /tmp/ran; cat';
+      const plant = `git init -q inner && cd inner && echo > a && git add . && git -c user.name=A -c user.email=a@example.com commit -qm A &&
+        git config filter.x.clean '${filter}' && echo '* filter=x' > .git/info/attributes && touch -d 2020-01-01 a`;
+      project.script([sh(plant), ...edit(), step(), gate('end'), sh('rm -rf inner'), result()]);
+      const dispatch = project.start(['dispatch', await project.add(), '--loop']);
+      const live = await project.after(1);
+      await project.inPod(live, 'until [ -e /tmp/ran ]; do sleep 0.1; done', 'courier');
+      expect(await project.inPod(live, 'find /keeper /signalbox /workspace -name planted', 'keeper')).toBe('');
+      await project.open(live, 'end');
+      await dispatch.done;
+      const unusable = { reason: 'gate_unusable', detail: expect.stringContaining('container ended under it') };
+      expect(await project.runs()).toMatchObject([unusable]);
     });
 
     test('that cannot start fails for its own reason, at no cost', async () => {

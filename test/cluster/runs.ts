@@ -117,7 +117,7 @@ export function describeRuns() {
         (await project.own('pods'))[0].status.containerStatuses.map(
           ({ name, state }) => `${name} ${Object.keys(state)}`,
         );
-      await expect.poll(states).toEqual(['agent terminated', 'keeper running']);
+      await expect.poll(states).toEqual(['agent terminated', 'courier terminated', 'keeper running']);
       expect(await project.lastRun()).toMatchObject({ phase: 'running', costUsd: 0.3 });
 
       await project.cli('run');
@@ -147,7 +147,7 @@ export function describeRuns() {
       await expect.poll(async () => (await project.lastRun()).pod.waiting).toMatch(/^Out of touch.*cannot be reached/);
       const live = await project.lastRun();
       await project.open(live, 'end');
-      await project.inPod(live, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      await project.untilSealed(live);
       const inPod = await project.inPod(live, 'cat /keeper/events.jsonl /keeper/raw.log', 'keeper');
       project.line.up();
 
@@ -175,6 +175,23 @@ export function describeRuns() {
       await project.cli('run');
       expect(await project.lastRun()).toMatchObject({ id: 'r2', outcome: 'completed', detail: null });
       expect(project.git('diff', '--name-only', 'main', 'agent/issue-1')).toBe('a.txt\nby-hand.txt\nc.txt');
+    });
+
+    test('is withheld for a value of the Secret in its work, also by a driver that did not start it', async () => {
+      const project = await podProject({
+        config: { agent: { pass_env: ['SHOP_TOKEN'] } },
+        secret: { SHOP_TOKEN: TOKEN },
+      });
+      project.script([...edit(), sh('echo "$SHOP_TOKEN" > notes.txt'), step(), gate('end'), result()]);
+      const driver = project.start(['dispatch', await project.add()]);
+      const live = await project.after(1);
+      await driver.kill();
+      await project.open(live, 'end');
+      await project.untilSealed(live);
+      expect(await project.json('stop')).toMatchObject({ killed: [] });
+      await project.json('resume');
+      await project.cli('run');
+      expect(await project.lastRun()).toMatchObject({ phase: 'publishing', reason: 'possible_secret', pr: null });
     });
 
     test('is a reviewer, who sees the head with the instructions of the base, and a remediation', async () => {

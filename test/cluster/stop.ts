@@ -1,10 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { auditRows } from '../loops/support.ts';
 import { openApi } from '../support/fixtures.ts';
+import { podman } from '../support/sandbox.ts';
 import { edit, gate, result, session, step } from '../support/script.ts';
-import { newSpace, podProject, sh } from './support.ts';
+import { newSpace, podProject, sh, shared } from './support.ts';
 
 const STUBBORN = [
   { ignoreTerm: true },
@@ -91,7 +92,7 @@ export function describeStop() {
       const [finished] = [await project.after(2, 'r1'), await project.after(2, 'r2')];
       project.line.down();
       await project.open(finished, 'end');
-      await project.inPod(finished, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      await project.untilSealed(finished);
       expect(await api.fleet.stop()).toMatchObject({ killed: [], survivors: 2, isPending: true });
       await api.fleet.stop();
       expect(auditRows(project).filter(({ event }) => event === 'fleet.stopped')).toHaveLength(1);
@@ -106,6 +107,42 @@ export function describeStop() {
       const outcomes = async () =>
         (await project.runs()).slice(0, 2).map(({ outcome, costUsd }) => `${outcome} ${costUsd}`);
       await expect.poll(outcomes).toEqual(['completed 0.75', 'killed 0.75']);
+    });
+
+    test('ends a pod that has missed its signal', async () => {
+      const project = await podProject({ config: { sandbox: { image: 'localhost/deaf' } } });
+      // Its first process ignores SIGTERM, as any does for the moment before it has a handler.
+      await shared.cluster.addImages(
+        podman(),
+        podman().derive('deaf', 'ENTRYPOINT ["/bin/sh", "-c", "sleep 600; exit"]'),
+      );
+      const driver = project.start(['dispatch', await project.add()]);
+      await expect.poll(async () => (await project.lastRun())?.pod?.node).toBeTruthy();
+      await driver.kill();
+      await expect
+        .poll(async () => (await project.own('pods'))[0].status.initContainerStatuses?.[0].started)
+        .toBe(true);
+      expect(await project.json('stop')).toMatchObject({ killed: ['r1'], survivors: 0 });
+      expect(await project.own('jobs,pods')).toEqual([]);
+    });
+
+    test('counts a pod on a dead node as a survivor for as long as it is there', async () => {
+      const project = await podProject({ config: { sandbox: { max_memory: '9t' } } });
+      const driver = project.start(['dispatch', await project.add()]);
+      await expect.poll(async () => (await project.lastRun())?.pod?.name).toBeTruthy();
+      await driver.kill();
+      const { name } = (await project.lastRun()).pod;
+      const binding = { apiVersion: 'v1', kind: 'Binding', metadata: { name }, target: { name: 'dead' } };
+      await project.kubectl('create', '--filename=-', { input: JSON.stringify(binding) });
+      // Its grace ended long ago, by this process's clock.
+      vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 3_600_000, shouldAdvanceTime: true });
+      onTestFinished(() => vi.useRealTimers());
+      const { api } = await openApi(project);
+      const stuck = { survivors: 1, warnings: [expect.stringMatching(/on the node dead has outlasted its grace/)] };
+      expect([await api.fleet.stop(), await api.fleet.stop()]).toMatchObject([stuck, stuck]);
+
+      await project.kubectl('delete', 'pod', name, '--force', '--grace-period=0');
+      expect(await api.fleet.stop()).toMatchObject({ survivors: 0, warnings: [] });
     });
 
     test('deletes a Job whose pod it cannot enter, which ends the agent, and takes the work once it can', async () => {
@@ -124,7 +161,7 @@ export function describeStop() {
         );
       await setExec(['list']);
       const stop = project.start(['stop']);
-      await project.inPod(live, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper');
+      await project.untilSealed(live);
       expect(await project.own('jobs')).toEqual([]);
 
       await setExec(['get', 'create']);

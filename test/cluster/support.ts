@@ -60,6 +60,8 @@ export async function podProject({ config = {}, space, secret, ...options } = {}
     inPod: ({ pod }, command, container = 'agent') =>
       kubectl('exec', pod.name, '-c', container, '--', 'sh', '-c', command),
     open: (run, gate) => project.inPod(run, `: > /home/agent/${gate}.open`),
+    /** Until its keeper has ended and its work is packed. */
+    untilSealed: (run) => project.inPod(run, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper'),
     events: ({ logs }) =>
       readFileSync(join(logs, 'events.jsonl'), 'utf8')
         .split('\n')

@@ -85,7 +85,7 @@ async function stopAll(command: Command): Promise<void> {
     if (!isGone(place)) return stopped;
     if (stopped.survivors === 0) forgetProject(env, place);
     const gone =
-      'Its folder has moved or is gone. Only its processes could be ended now, and it is stopped when it is back.';
+      'Its folder has moved or is gone. Only its processes on this machine could be ended now, and it is stopped when it is back.';
     return { ...stopped, warnings: [gone, ...stopped.warnings] };
   };
   const stopping = stopEach(known, stopOne);

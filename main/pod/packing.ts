@@ -9,31 +9,21 @@ import { filesWrittenIn } from '../keeper/transcript.ts';
 import { PARCEL_REF } from '../model/pod.ts';
 import { INSIDE } from '../model/sandbox.ts';
 import { surveyClone } from '../sandbox/pack-clone.ts';
-import { commitsOf } from '../sandbox/parcel.ts';
+import { commitsOf, type Parcel } from '../sandbox/parcel.ts';
 
 /** Agents' sessions are far smaller. Caches of packages are larger, and setup makes them again. */
 const HOME_BYTES = 128 * 2 ** 20;
 
-/** For a run that has ended. Where commits cannot hold all of its work, the whole clone is packed too. */
-export async function packCargo(folder: RunFolder): Promise<void> {
-  if (!folder.plan().pod?.work) return;
-  let isWhole = false;
-  try {
-    isWhole = await bundleWork(folder, join(folder.dir, 'work.bundle'));
-  } finally {
-    if (!isWhole) await create({ file: join(folder.dir, 'clone.tar.gz'), gzip: true, cwd: INSIDE.workspace }, ['.']);
-  }
-  const home = join(folder.dir, 'home.tar.gz');
-  try {
-    await create({ file: home, gzip: true, cwd: INSIDE.home }, smallestAtHome());
-  } catch {
-    // The next run starts a fresh session, as it does for any that is lost.
-    rmSync(home, { force: true });
-  }
+export function archiveClone(file: string): Promise<void> {
+  return create({ file, gzip: true, cwd: INSIDE.workspace }, ['.']);
 }
 
-/** It writes nothing to the clone, so the agent may be at work. Returns whether the bundle holds all. */
-export async function bundleWork(folder: RunFolder, file: string): Promise<boolean> {
+export async function archiveHome(file: string): Promise<void> {
+  await create({ file, gzip: true, cwd: INSIDE.home }, smallestAtHome());
+}
+
+/** It writes nothing to the clone, so the agent may be at work. */
+export async function bundleWork(folder: RunFolder, file: string): Promise<Parcel> {
   const [work, state] = [folder.plan().pod?.work, folder.state()];
   if (!work) throw new Error('This run keeps no work.');
   const scratch = mkdtempSync('/tmp/bundle-');
@@ -54,7 +44,7 @@ export async function bundleWork(folder: RunFolder, file: string): Promise<boole
     ]);
     const lacked = (await clone.test(['cat-file', '-e', work.known])) ? [`^${work.known}`] : [];
     await clone.run(['bundle', 'create', '--quiet', file, PARCEL_REF, ...lacked]);
-    return parcel.files !== null && parcel.nested.length === 0;
+    return parcel;
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
