@@ -101,7 +101,7 @@ export class ClusterApi {
     return secret && Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
   }
 
-  async isAllowed(attributes: V1ResourceAttributes): Promise<boolean> {
+  async isAllowed(attributes: Omit<V1ResourceAttributes, 'namespace'>): Promise<boolean> {
     const body = { spec: { resourceAttributes: { ...attributes, namespace: this.place.namespace } } };
     const review = await this.#call((login, options) =>
       login.makeApiClient(AuthorizationV1Api).createSelfSubjectAccessReview({ body }, options),

@@ -36,14 +36,20 @@ export async function execIn(
     socket.once('open', () => (stream = streamOf(socket, pod, silenceMs)));
     return socket;
   });
-  const socket = await handler.connect(`/api/v1/namespaces/${namespace}/pods/${pod}/exec?${query}`, null, null);
+  const socket = await handler.connect(
+    `/api/v1/namespaces/${namespace}/pods/${pod}/exec?${query.toString()}`,
+    null,
+    null,
+  );
   socket.onmessage = null;
   return stream ?? Promise.reject(new Error('The connection did not open.'));
 }
 
 function streamOf(socket: WebSocket, pod: string, silenceMs: number): Duplex {
   let [complaint, isOver] = ['', false];
-  const fail = (why: string, Kind = ClusterError): void => void (isOver || stream.destroy(new Kind(why, null)));
+  const fail = (why: string, Kind = ClusterError): void => {
+    if (!isOver) stream.destroy(new Kind(why, null));
+  };
   const silence = setTimeout(() => fail(`Pod ${pod} has said nothing for ${formatDuration(silenceMs)}.`), silenceMs);
   const stream: Duplex = new Duplex({
     read: () => socket.resume(),

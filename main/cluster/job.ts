@@ -21,6 +21,10 @@ export interface JobOrder {
   keepsWork: boolean;
 }
 
+/** The client's classes, as the plain objects that are sent. */
+type Container = Pick<V1Container, keyof V1Container>;
+type Mount = Pick<V1VolumeMount, keyof V1VolumeMount>;
+
 export const CONTAINERS = { supply: 'supply', keeper: 'keeper', agent: 'agent', courier: 'courier' } as const;
 
 /** A pod that is deleted ends its agent at once, and has this long to hand its work over. */
@@ -58,7 +62,7 @@ export function jobFor(
 ): V1Job {
   const { image, network, pids, memoryBytes, cpus, secret, keepMs } = terms;
   const labels = { [LABELS.manager]: 'signalbox', [LABELS.project]: project, [LABELS.run]: id };
-  const container = (name: string, args: string[], volumeMounts: V1VolumeMount[]): V1Container => ({
+  const container = (name: string, args: string[], volumeMounts: Mount[]): Container => ({
     name,
     image,
     // As in a container on this machine, no registry is asked for one of these.
@@ -74,7 +78,7 @@ export function jobFor(
     terminationMessagePolicy: 'FallbackToLogsOnError',
   });
   const shared = [supplied('clone', INSIDE.workspace), supplied('home', INSIDE.home)];
-  const keeper: V1Container = {
+  const keeper: Container = {
     ...container(CONTAINERS.keeper, role === 'keep' ? podProgram('keep') : inImageNode(UNTIL_ENDED), [
       ...shared,
       supplied('kit', INSIDE.kit),
@@ -90,7 +94,7 @@ export function jobFor(
     String(pids),
     ...podProgram('porter', JSON.stringify({ pids, memoryBytes })),
   ];
-  const agent: V1Container = {
+  const agent: Container = {
     ...container(CONTAINERS.agent, porter, [
       ...shared,
       readOnly(supplied('kit', INSIDE.kit)),
@@ -152,11 +156,11 @@ export function jobFor(
 }
 
 /** A folder that the pod's own user has made, as git wants of a repository. A volume's top is root's. */
-function supplied(name: string, mountPath: string): V1VolumeMount {
+function supplied(name: string, mountPath: string): Mount {
   return { name: 'disk', subPath: `${IN_POD.supplied.slice(IN_POD.volume.length + 1)}/${name}`, mountPath };
 }
 
-function readOnly(mount: V1VolumeMount): V1VolumeMount {
+function readOnly(mount: Mount): Mount {
   return { ...mount, readOnly: true };
 }
 

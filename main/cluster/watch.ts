@@ -71,7 +71,7 @@ export class PodWatch {
       if (trails.delete(trail) && trails.size === 0) this.#trails.delete(job);
       if (this.#trails.size > 0) return;
       this.#running?.abort.abort();
-      [this.#running, this.#pods, this.trouble] = [null, new Map(), null];
+      [this.#running, this.#pods, this.trouble] = [null, new Map<string, Sight>(), null];
     });
     trail.sight = this.#pods.get(job) ?? null;
     this.#trails.set(job, trails.add(trail));

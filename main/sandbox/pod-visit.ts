@@ -50,7 +50,9 @@ export async function openPod(
   const run = { stateDir, folder: new RunFolder(box), order };
   const api = await clusters.api(terms.place);
   takeLease(run);
-  stack.defer(async () => void (await endPod(clusters, run, 'killed')));
+  stack.defer(async () => {
+    await endPod(clusters, run, 'killed');
+  });
   await api.createJob(jobFor(order, 'visit'));
 
   const pod = await startPod(clusters, api, order);

@@ -64,7 +64,7 @@ export function confinementOf(terms: Terms): Confinement {
 
 /** Throws unless containers could start on these terms, as far as can be told without starting one. */
 export async function requireReady(clusters: Clusters, terms: Terms): Promise<void> {
-  if (isPod(terms)) return void (await clusters.vet(terms));
+  if (isPod(terms)) return clusters.vet(terms).then(() => {});
   await requireImage(terms);
   await requireKewNetwork(terms);
 }

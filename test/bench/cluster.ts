@@ -102,14 +102,12 @@ async function measureFleet(cluster, jobs) {
 
 /** The same Jobs are made again, less what the server gave them, and have their pods before they are deleted. */
 async function timeKubectl(kubectl, manifests) {
-  const items = manifests.map(
-    ({ apiVersion, kind, metadata: { name, labels }, spec: { selector: _, template, ...spec } }) => ({
-      apiVersion,
-      kind,
-      metadata: { name, labels },
-      spec: { ...spec, template: { metadata: { labels }, spec: template.spec } },
-    }),
-  );
+  const items = manifests.map(({ apiVersion, kind, metadata: { name, labels }, spec: { template, ...spec } }) => ({
+    apiVersion,
+    kind,
+    metadata: { name, labels },
+    spec: { ...spec, selector: undefined, template: { metadata: { labels }, spec: template.spec } },
+  }));
   await kubectl('create', '--filename=-', { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   const isSettled = async () => {
     await delay(2000);

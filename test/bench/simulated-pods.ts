@@ -20,7 +20,7 @@ const OPEN = { phase: 'Pending', initContainerStatuses: [status('supply', { runn
 const KEPT = {
   phase: 'Running',
   initContainerStatuses: [status('supply', { terminated: { exitCode: 0 } })],
-  containerStatuses: ['agent', 'keeper'].map((name) => status(name, { running: {} })),
+  containerStatuses: ['agent', 'courier', 'keeper'].map((name) => status(name, { running: {} })),
 };
 
 export class SimulatedPods {
@@ -28,6 +28,7 @@ export class SimulatedPods {
   calls = 0;
   /** When the last pod was ordered to end. */
   lastOrderAt = 0;
+  #ordered = new Set();
   #patches = new Limiter(8);
 
   static async start(cluster, namespace) {
@@ -98,12 +99,12 @@ export class SimulatedPods {
     );
     if (argv.includes('feed')) {
       const stdout = new Writable({ write: (bytes, _, done) => send(STDOUT, bytes, done) });
-      return void this.#feed(stdin, stdout, JSON.parse(argv.at(-1))['events.jsonl']).then(exit);
+      return void this.#feed(pod, stdin, stdout, JSON.parse(argv.at(-1))['events.jsonl']).then(exit);
     }
     stdin.resume().on('end', () => (exit(), argv.includes('unpack') && this.#setStatus(pod, KEPT)));
   }
 
-  async #feed(stdin, stdout, offset) {
+  async #feed(pod, stdin, stdout, offset) {
     const state = {
       format: 1,
       progress: { ...NO_PROGRESS, action: 'Working' },
@@ -124,7 +125,8 @@ export class SimulatedPods {
       if (head.kind === 'landed') break;
       if (head.kind === 'start') step();
       if (head.kind !== 'cancel') continue;
-      this.lastOrderAt = performance.now();
+      if (!this.#ordered.has(pod)) this.lastOrderAt = performance.now();
+      this.#ordered.add(pod);
       timers.forEach(clearInterval);
       for (const part of ['x'.repeat(4096), '']) tell({ kind: 'cargo', cargo: 'work.bundle' }, part);
       const seal = { failure: null, lostContainer: false };

@@ -50,7 +50,7 @@ export function describeFaults() {
         await expect.poll(() => existsSync(`${worktree}.sandbox/${id}-checkpoint.bundle`)).toBe(true);
       await driver.kill();
       const [finished, vanished] = live.toSorted((a, b) => a.item - b.item);
-      for (const run of live) await project.open(run, 'on');
+      for (const run of live) await project.openInPod(run, 'on');
       await project.untilSealed(finished);
       const podOf = async ({ pod }) => (await project.own('pods')).find(({ metadata }) => metadata.name === pod.name);
       const keeper = (await podOf(finished)).status.containerStatuses.find(({ name }) => name === 'keeper');
@@ -115,7 +115,7 @@ export function describeFaults() {
       const live = await project.after(1);
       await project.inPod(live, 'until [ -e /tmp/ran ]; do sleep 0.1; done', 'courier');
       expect(await project.inPod(live, 'find /keeper /signalbox /workspace -name planted', 'keeper')).toBe('');
-      await project.open(live, 'end');
+      await project.openInPod(live, 'end');
       await dispatch.done;
       const unusable = { reason: 'gate_unusable', detail: expect.stringContaining('container ended under it') };
       expect(await project.runs()).toMatchObject([unusable]);
@@ -123,11 +123,23 @@ export function describeFaults() {
 
     test('that cannot start fails for its own reason, at no cost', async () => {
       const cases = [
-        [{ image: 'localhost/absent' }, 'image_pull', /The image localhost\/absent cannot be pulled/],
-        [{ max_memory: '9t' }, 'unschedulable', /No node can take its pod: .*Insufficient memory[^]*start_minutes/],
-        [{ network: 'host' }, 'pod_not_started', /The cluster refuses its pod: .*violates PodSecurity/],
+        {
+          sandbox: { image: 'localhost/absent' },
+          reason: 'image_pull',
+          words: /The image localhost\/absent cannot be pulled/,
+        },
+        {
+          sandbox: { max_memory: '9t' },
+          reason: 'unschedulable',
+          words: /No node can take its pod: .*Insufficient memory[^]*start_minutes/,
+        },
+        {
+          sandbox: { network: 'host' },
+          reason: 'pod_not_started',
+          words: /The cluster refuses its pod: .*violates PodSecurity/,
+        },
       ];
-      const outcomes = cases.map(async ([sandbox, reason, words]) => {
+      const outcomes = cases.map(async ({ sandbox, reason, words }) => {
         const start_minutes = reason === 'image_pull' ? 30 : 0.02;
         const project = await podProject({ config: { sandbox: { ...sandbox, kubernetes: { start_minutes } } } });
         expect((await project.cli('dispatch', await project.add())).code).toBe(1);

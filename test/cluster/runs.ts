@@ -82,7 +82,7 @@ export function describeRuns() {
       const children = execFileSync('ps', ['-eo', 'ppid='], { encoding: 'utf8' }).split(/\s+/);
       expect(children).not.toContain(String(dispatch.child.pid));
 
-      await project.open(live, 'end');
+      await project.openInPod(live, 'end');
       expect((await dispatch.done).code).toBe(0);
       const sandbox = {
         runtime: 'kubernetes',
@@ -112,10 +112,10 @@ export function describeRuns() {
       const driver = project.start(['dispatch', '1', '--budget', '1']);
       const live = await project.after(1);
       await driver.kill();
-      await project.open(live, 'spend');
+      await project.openInPod(live, 'spend');
       const states = async () =>
         (await project.own('pods'))[0].status.containerStatuses.map(
-          ({ name, state }) => `${name} ${Object.keys(state)}`,
+          ({ name, state }) => `${name} ${Object.keys(state).join()}`,
         );
       await expect.poll(states).toEqual(['agent terminated', 'courier terminated', 'keeper running']);
       expect(await project.lastRun()).toMatchObject({ phase: 'running', costUsd: 0.3 });
@@ -146,7 +146,7 @@ export function describeRuns() {
       project.line.down();
       await expect.poll(async () => (await project.lastRun()).pod.waiting).toMatch(/^Out of touch.*cannot be reached/);
       const live = await project.lastRun();
-      await project.open(live, 'end');
+      await project.openInPod(live, 'end');
       await project.untilSealed(live);
       const inPod = await project.inPod(live, 'cat /keeper/events.jsonl /keeper/raw.log', 'keeper');
       project.line.up();
@@ -186,7 +186,7 @@ export function describeRuns() {
       const driver = project.start(['dispatch', await project.add()]);
       const live = await project.after(1);
       await driver.kill();
-      await project.open(live, 'end');
+      await project.openInPod(live, 'end');
       await project.untilSealed(live);
       expect(await project.json('stop')).toMatchObject({ killed: [] });
       await project.json('resume');
@@ -229,7 +229,7 @@ export function describeRuns() {
           secret: { ANTHROPIC_API_KEY: 'dummy-key-of-the-secret', CLAUDE_CODE_OAUTH_TOKEN: 'dummy-login' },
         });
         await project.kubectl('label', 'namespace', project.namespace, 'pod-security.kubernetes.io/enforce-');
-        const keys = 'env | grep =dummy | cut -d= -f1 > done.txt';
+        const keys = 'env | grep =dummy | sed "s/=.*-the-/ from the /" > done.txt';
         const turns = [
           { bash: 'git push origin HEAD' },
           { bash: `${keys}; while [ ! -e /signalbox/pause ]; do sleep 0.05; done` },
@@ -254,8 +254,7 @@ export function describeRuns() {
         expect(await project.lastRun()).toMatchObject({ outcome: 'paused', costUsd: billedUsd(server) });
         await project.cli('loop', 'resume', 'l1', '--guidance', 'Finish it.');
         expect(await project.lastRun()).toMatchObject({ id: 'r2', outcome: 'completed', pr: '1' });
-        expect(project.git('show', 'agent/issue-1:done.txt')).toBe('ANTHROPIC_API_KEY');
-        expect(server.requests.at(-1).headers['x-api-key']).toBe('dummy-key-of-the-secret');
+        expect(project.git('show', 'agent/issue-1:done.txt')).toBe('ANTHROPIC_API_KEY from the secret');
         expect(JSON.stringify(server.requests.at(-1).body.messages)).toMatch(/git push origin[^]*Finish it/);
         expect(auditRows(project).filter(({ event }) => event === 'guard.denied')).toMatchObject([{ rule: 'push' }]);
       },

@@ -49,7 +49,7 @@ export function describeStop() {
         { ...stopped, costUsd: 0 },
       ]);
 
-      await other.open(othersRun, 'end');
+      await other.openInPod(othersRun, 'end');
       expect((await othersDriver.done).code).toBe(0);
       await project.json('resume');
       await project.json('pause');
@@ -91,7 +91,7 @@ export function describeStop() {
       engine.drive({ scope: 'queue', command: 'test' });
       const [finished] = [await project.after(2, 'r1'), await project.after(2, 'r2')];
       project.line.down();
-      await project.open(finished, 'end');
+      await project.openInPod(finished, 'end');
       await project.untilSealed(finished);
       expect(await api.fleet.stop()).toMatchObject({ killed: [], survivors: 2, isPending: true });
       await api.fleet.stop();

@@ -35,7 +35,7 @@ export async function podProject({ config = {}, space, secret, ...options } = {}
   onTestFinished(() => line.close());
   const { namespace, token, kubectl, list } = space ?? (await newSpace());
   cluster.writeKubeconfig(join(project.env.HOME, '.kube/config'), line.url, token, namespace);
-  const literals = Object.entries(secret ?? {}).map(([key, value]) => `--from-literal=${key}=${value}`);
+  const literals = Object.entries(secret ?? {}).map(([key, value]) => `--from-literal=${key}=${String(value)}`);
   if (secret) await kubectl('create', 'secret', 'generic', SECRET, ...literals);
 
   const scripts = {};
@@ -59,7 +59,7 @@ export async function podProject({ config = {}, space, secret, ...options } = {}
     },
     inPod: ({ pod }, command, container = 'agent') =>
       kubectl('exec', pod.name, '-c', container, '--', 'sh', '-c', command),
-    open: (run, gate) => project.inPod(run, `: > /home/agent/${gate}.open`),
+    openInPod: (run, gate) => project.inPod(run, `: > /home/agent/${gate}.open`),
     /** Until its keeper has ended and its work is packed. */
     untilSealed: (run) => project.inPod(run, 'until [ -e /keeper/sealed.json ]; do sleep 0.1; done', 'keeper'),
     events: ({ logs }) =>
