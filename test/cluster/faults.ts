@@ -109,7 +109,7 @@ export function describeFaults() {
       const project = await podProject({ config: { commands: { verify_loop: 'kill -s KILL -- -1' } } });
       const filter = 'for at in /keeper /signalbox /workspace; do touch $at/planted; done; touch /tmp/ran; cat';
       const plant = `git init -q inner && cd inner && echo > a && git add . && git -c user.name=A -c user.email=a@example.com commit -qm A &&
-        git config filter.x.clean '${filter}' && echo '* filter=x' > .git/info/attributes && touch -d 2020-01-01 a`;
+        git config filter.x.clean '${filter}' && mkdir -p .git/info && echo '* filter=x' > .git/info/attributes && touch -d 2020-01-01 a`;
       project.script([sh(plant), ...edit(), step(), gate('end'), sh('rm -rf inner'), result()]);
       const dispatch = project.start(['dispatch', await project.add(), '--loop']);
       const live = await project.after(1);
