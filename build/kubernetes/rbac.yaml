@@ -25,7 +25,7 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, list, delete]
-  # Follow the runs' pods, and shorten the grace of one that has nothing left to hand over.
+  # Follow the runs' pods, and end one without its grace when it has nothing to hand over.
   - apiGroups: ['']
     resources: [pods]
     verbs: [list, watch, delete]

@@ -60,8 +60,8 @@ export class ClusterApi {
     await this.#call((login, options) => login.makeApiClient(BatchV1Api).deleteNamespacedJob(request, options), 404);
   }
 
-  /** For one that is being deleted already. With no grace at all it would be forgotten before it had ended. */
-  async hurryPod(name: string): Promise<void> {
+  /** For one that has nothing to hand over. With no grace at all it would be forgotten before it had ended. */
+  async discardPod(name: string): Promise<void> {
     const request = { namespace: this.place.namespace, name, gracePeriodSeconds: 1 };
     await this.#call((login, options) => login.makeApiClient(CoreV1Api).deleteNamespacedPod(request, options), 404);
   }

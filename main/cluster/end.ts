@@ -122,13 +122,23 @@ async function endOne(ender: Ender, run: PodRun): Promise<ClusterError | null> {
   const recall = (): Promise<void> =>
     (recalling ??= recallPod(api, run, trail, ender.why).finally(() => (recalling = null)));
   if (!hasEnded(run)) await Promise.race([recall(), delay(order.graceMs + RECALL_MS, null, { ref: false })]);
+
+  let [isDiscarded, recallAt] = [false, performance.now() + AGAIN_MS];
+  const urge = async ({ name, stage }: Sight): Promise<void> => {
+    if (folder.has('pod-started') && !hasEnded(run)) {
+      if (performance.now() < recallAt) return;
+      await recall();
+      recallAt = performance.now() + AGAIN_MS;
+    } else if (!isDiscarded && stage !== 'gone') {
+      await api.discardPod(name);
+      isDiscarded = true;
+    }
+  };
+  // A container that is just starting misses its signal, and a kubelet does not shorten a grace that it has begun.
+  // A failure here must not spare the Job, and comes again below.
+  if (trail.sight) await urge(trail.sight).catch(() => {});
   await api.deleteJob(order.job);
   ender.movedAt = performance.now();
-  const urge = async ({ name, goneBy }: Sight): Promise<void> => {
-    if (folder.has('pod-started') && !hasEnded(run)) await recall();
-    // A container that was only just starting has missed its signal.
-    else if (goneBy !== null && goneBy > Date.now() + AGAIN_MS) await api.hurryPod(name);
-  };
   const stuck = await awaitEnd(ender, watch, trail, urge);
   recordLoss(run, trail.sight, orderedEnding(run) ?? { kind: ender.why, detail: CANCELLATIONS[ender.why] });
   return stuck;
@@ -147,7 +157,7 @@ async function awaitEnd(
   trail: Trail,
   urge: (sight: Sight) => Promise<void>,
 ): Promise<ClusterError | null> {
-  for (let urgeAt = performance.now() + AGAIN_MS; ; await trail.changed(AGAIN_MS)) {
+  for (; ; await trail.changed(AGAIN_MS)) {
     ender.signal?.throwIfAborted();
     await watch.requireCurrent();
     const { sight } = trail;
@@ -159,10 +169,7 @@ async function awaitEnd(
         'If that node is dead, remove it from the cluster.',
         409,
       );
-    if (performance.now() > urgeAt) {
-      await urge(sight);
-      urgeAt = performance.now() + AGAIN_MS;
-    }
+    await urge(sight);
     if (trail.sight === sight && performance.now() - ender.movedAt > PATIENCE_MS)
       throw new ClusterError(`${where} has been deleted, and is not gone yet.`, 'See that its node is well.');
   }

@@ -229,7 +229,7 @@ export function describeRuns() {
           secret: { ANTHROPIC_API_KEY: 'dummy-key-of-the-secret', CLAUDE_CODE_OAUTH_TOKEN: 'dummy-login' },
         });
         await project.kubectl('label', 'namespace', project.namespace, 'pod-security.kubernetes.io/enforce-');
-        const keys = 'env | grep =dummy | sed "s/=.*-the-/ from the /" > done.txt';
+        const keys = 'env | grep =dummy | cut -d= -f1 > done.txt';
         const turns = [
           { bash: 'git push origin HEAD' },
           { bash: `${keys}; while [ ! -e /signalbox/pause ]; do sleep 0.05; done` },
@@ -246,6 +246,7 @@ export function describeRuns() {
         await once(bridge.listen(cluster.path('model.sock')), 'listening');
         onTestFinished(() => void bridge.close());
         project.env.ANTHROPIC_BASE_URL = MODEL_URL;
+        delete project.env.ANTHROPIC_API_KEY;
 
         const dispatch = project.start(['dispatch', await project.add(), '--loop']);
         await project.after(2);
@@ -254,7 +255,7 @@ export function describeRuns() {
         expect(await project.lastRun()).toMatchObject({ outcome: 'paused', costUsd: billedUsd(server) });
         await project.cli('loop', 'resume', 'l1', '--guidance', 'Finish it.');
         expect(await project.lastRun()).toMatchObject({ id: 'r2', outcome: 'completed', pr: '1' });
-        expect(project.git('show', 'agent/issue-1:done.txt')).toBe('ANTHROPIC_API_KEY from the secret');
+        expect(project.git('show', 'agent/issue-1:done.txt')).toBe('ANTHROPIC_API_KEY');
         expect(JSON.stringify(server.requests.at(-1).body.messages)).toMatch(/git push origin[^]*Finish it/);
         expect(auditRows(project).filter(({ event }) => event === 'guard.denied')).toMatchObject([{ rule: 'push' }]);
       },
