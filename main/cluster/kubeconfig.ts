@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
-import { KubeConfig, type RequestContext } from '@kubernetes/client-node';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import { KubeConfig, loadYaml, type RequestContext, type User } from '@kubernetes/client-node';
+import { asRecord, asRecords, asText } from '../model/json.ts';
 import { Limiter } from '../model/limiter.ts';
 import { problemOf, Refusal } from '../model/problem.ts';
 import { firstLine } from '../model/text.ts';
@@ -65,13 +66,32 @@ function readKubeconfig(paths: string[], wanted: string | undefined): Login {
 function readFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
+    const text = readFileSync(path, 'utf8');
+    if (text.trim() === '') return config;
     config.loadFromFile(path, { onInvalidEntry: 'filter' });
+    const { users } = asRecord(loadYaml(text));
+    const written = new Map(asRecords(users).map(({ name, user }) => [name, asRecord(user)]));
+    config.users = config.users.map((user) =>
+      asInKubectl(user, asText(written.get(user.name)?.tokenFile), dirname(path)),
+    );
     return config;
   } catch (error) {
     // The rest quotes the file, tokens and all.
     const cause = firstLine(problemOf(error).message);
     throw new Refusal(`The kubeconfig ${path} cannot be read: ${cause}`, 'See that kubectl config view works.');
   }
+}
+
+/** The library passes `tokenFile` over, and would look for a plugin's relative path in the project. */
+function asInKubectl(user: User, tokenFile: string, dir: string): User {
+  const command = asText(asRecord(user.exec).command);
+  return {
+    ...user,
+    ...(command !== basename(command) && { exec: { ...asRecord(user.exec), command: resolve(dir, command) } }),
+    get token(): string {
+      return tokenFile === '' ? (user.token ?? '') : readFileSync(resolve(dir, tokenFile), 'utf8').trim();
+    },
+  };
 }
 
 /** By itself the library opens a connection for each call, and runs a login's plugin for each that finds the token expired. */
