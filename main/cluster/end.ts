@@ -119,8 +119,14 @@ async function endOne(ender: Ender, run: PodRun): Promise<ClusterError | null> {
   await watch.requireCurrent();
 
   let recalling: Promise<void> | null = null;
+  let hindrance: string | null = null;
   const recall = (): Promise<void> =>
-    (recalling ??= recallPod(api, run, trail, ender.why).finally(() => (recalling = null)));
+    (recalling ??= recallPod(api, run, trail, ender.why)
+      .then(
+        () => void (hindrance = null),
+        (error: unknown) => void (hindrance = problemOf(error).message),
+      )
+      .finally(() => (recalling = null)));
   if (!hasEnded(run)) await Promise.race([recall(), delay(order.graceMs + RECALL_MS, null, { ref: false })]);
 
   let [isDiscarded, recallAt] = [false, performance.now() + AGAIN_MS];
@@ -129,6 +135,7 @@ async function endOne(ender: Ender, run: PodRun): Promise<ClusterError | null> {
       if (performance.now() < recallAt) return;
       await recall();
       recallAt = performance.now() + AGAIN_MS;
+      if (hasEnded(run)) ender.movedAt = performance.now();
     } else if (!isDiscarded && stage !== 'gone') {
       await api.discardPod(name);
       isDiscarded = true;
@@ -139,16 +146,15 @@ async function endOne(ender: Ender, run: PodRun): Promise<ClusterError | null> {
   if (trail.sight) await urge(trail.sight).catch(() => {});
   await api.deleteJob(order.job);
   ender.movedAt = performance.now();
-  const stuck = await awaitEnd(ender, watch, trail, urge);
+  const stuck = await awaitEnd(ender, watch, trail, urge, () => (hasEnded(run) ? null : hindrance));
   recordLoss(run, trail.sight, orderedEnding(run) ?? { kind: ender.why, detail: CANCELLATIONS[ender.why] });
   return stuck;
 }
 
-/** A failure is left to the next try, and in the end is recorded as a loss. */
 async function recallPod(api: ClusterApi, run: PodRun, trail: Trail, otherwise: Cancellation): Promise<void> {
   if (trail.sight?.stage !== 'kept' || !run.folder.has('pod-started')) return;
   const why = run.folder.cancellation() ?? otherwise;
-  await mirror({ api, run, trail, instructions: () => [{ kind: 'cancel', why }] }, trail.sight.name).catch(() => {});
+  await mirror({ api, run, trail, instructions: () => [{ kind: 'cancel', why }] }, trail.sight.name);
 }
 
 async function awaitEnd(
@@ -156,6 +162,7 @@ async function awaitEnd(
   watch: PodWatch,
   trail: Trail,
   urge: (sight: Sight) => Promise<void>,
+  hindrance: () => string | null,
 ): Promise<ClusterError | null> {
   for (; ; await trail.changed(AGAIN_MS)) {
     ender.signal?.throwIfAborted();
@@ -170,8 +177,14 @@ async function awaitEnd(
         409,
       );
     await urge(sight);
-    if (trail.sight === sight && performance.now() - ender.movedAt > PATIENCE_MS)
-      throw new ClusterError(`${where} has been deleted, and is not gone yet.`, 'See that its node is well.');
+    if (trail.sight !== sight || performance.now() - ender.movedAt < PATIENCE_MS) continue;
+    const why = hindrance();
+    throw why === null
+      ? new ClusterError(`${where} has been deleted, and is not gone yet.`, 'See that its node is well.')
+      : new ClusterError(
+          `${where} has been deleted, and cannot hand its work over: ${why}`,
+          'Mend that within ten minutes of the deletion, or what it did since its last checkpoint is lost.',
+        );
   }
   ender.movedAt = performance.now();
   return null;

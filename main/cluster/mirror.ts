@@ -16,7 +16,7 @@ import { CONTAINERS, podProgram } from './job.ts';
 import { ClusterError } from './place.ts';
 import { cargoPath, type PodOrder, type PodRun } from './pod-run.ts';
 import { BEAT_MS, type Instruction, type Seal } from './protocol.ts';
-import { hasEnded, orderedEnding, recordEnding, recordLoss, recordState } from './record.ts';
+import { hasEnded, lostWork, orderedEnding, recordEnding, recordLoss, recordState } from './record.ts';
 import type { Sight } from './sight.ts';
 import type { Trail } from './watch.ts';
 
@@ -138,7 +138,9 @@ async function land({ run, trail }: Mirroring, state: KeeperState | null, seal: 
     return recordLoss(run, trail.sight, orderedEnding(run) ?? { kind: 'keeper_died', detail });
   }
   const truer = await truerEnding(run, trail, state.ending, seal);
-  if (truer) recordEnding(run, state, trail.sight, truer);
+  const { kind, detail } = truer ?? state.ending;
+  const told = [...new Set([detail, seal.failure, lostWork(run)])].filter(Boolean).join('\n');
+  if (truer || told !== detail) recordEnding(run, state, trail.sight, { kind, detail: told });
   else recordState(run, state, trail.sight);
 }
 

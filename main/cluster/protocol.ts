@@ -20,8 +20,9 @@ export type News =
   | { kind: 'cargo'; cargo: Cargo }
   | { kind: 'end'; seal: Seal };
 
-/** The courier's answer to the keeper, unless it names a failure. */
+/** The courier's answers to the keeper, unless it names a failure. The second is for work that commits cannot hold. */
 export const PACKED = 'packed';
+export const PARTLY_PACKED = 'partly packed';
 
 /** Written when the keeper has ended and its work is packed. */
 export interface Seal {

@@ -5,7 +5,7 @@ import { runMarker } from '../executors/markers.ts';
 import { clearStaleLocks } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
 import { isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
-import { commitSnapshot, saveCommit, snapshotTree } from '../git/snapshot.ts';
+import { commitSnapshot, renewBaseline, saveCommit, snapshotTree } from '../git/snapshot.ts';
 import { isStopped } from '../governance/latch.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Run } from '../model/run.ts';
@@ -42,6 +42,15 @@ export async function collect(project: Project, run: Run): Promise<Run> {
           ? await layOut(project, run, git, state, parcel)
           : { ...state, isAhead: false, flaw: 'Nothing came out of its pod.' },
       );
+      if (isPod(terms) && run.continues !== null && parcel?.baseline) {
+        const { path, baseSha } = run.workspace;
+        baselineTree = await renewBaseline(
+          git.inWorktree(path),
+          { baseSha, baselineTree },
+          state.tree,
+          parcel.baseline,
+        );
+      }
     } catch (error) {
       if (!(error instanceof UnreadableClone || error instanceof GitError)) throw error;
       box.setState({ ...state, flaw: error.message });

@@ -22,6 +22,7 @@ interface Contents {
 
 /** In a sparse checkout, a plain `add` refuses new files outside the cone. */
 const ADD = ['-c', 'core.sparseCheckout=false', 'add'];
+const CHANGED = ['diff', '-z', '--name-only', '--no-renames'];
 
 /** Saving must work with no identity set up and no signing key at hand. */
 const SAVER = {
@@ -34,18 +35,23 @@ const SAVER = {
 /** A tree of all that a worktree holds, untracked files included. Its own index is left as it is. */
 export async function snapshotTree(worktree: Git, { since = null, also = [] }: Contents = {}): Promise<string> {
   const index = await worktree.text(['rev-parse', '--path-format=absolute', '--git-path', 'index']);
-  const scratch = await mkdtemp(join(tmpdir(), 'signalbox-index-'));
-  try {
-    const copy = join(scratch, 'index');
+  return treeMadeBy(worktree, async (git, copy) => {
     // Git compares the index's time with its files' to catch an edit made in the same instant.
     if (existsSync(index)) await cp(index, copy, { preserveTimestamps: true });
-    const git = worktree.withEnv({ GIT_INDEX_FILE: copy });
     await stageWork(git, since);
     await onPaths(git, [...ADD, '--force'], also);
-    return await git.text(['write-tree']);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
+}
+
+/** The baseline once setup has run again and made `after` of `before`. Paths that an agent had changed stay the agent's. */
+export async function renewBaseline(worktree: Git, start: Start, before: string, after: string): Promise<string> {
+  const baseline = start.baselineTree ?? start.baseSha;
+  const touched = new Set(await worktree.fields([...CHANGED, baseline, before]));
+  const written = (await worktree.fields([...CHANGED, before, after])).filter((path) => !touched.has(path));
+  return treeMadeBy(worktree, async (git) => {
+    await git.run(['read-tree', baseline]);
+    await onPaths(git, ['reset', '--quiet', after], written);
+  });
 }
 
 /** A commit of `tree` that reaches every one of `parents`. Where the only parent already is that, it is the parent. */
@@ -73,9 +79,8 @@ export async function stageWork(worktree: Git, start: Start | null): Promise<voi
   if (start === null) return;
   const { baseSha, baselineTree } = start;
   if (baselineTree !== null) {
-    const names = ['diff', '-z', '--name-only', '--no-renames'];
-    const touched = new Set(await worktree.fields([...names, '--cached', baselineTree]));
-    const written = await worktree.fields([...names, baseSha, baselineTree]);
+    const touched = new Set(await worktree.fields([...CHANGED, '--cached', baselineTree]));
+    const written = await worktree.fields([...CHANGED, baseSha, baselineTree]);
     await onPaths(
       worktree,
       ['reset', '--quiet'],
@@ -84,6 +89,19 @@ export async function stageWork(worktree: Git, start: Start | null): Promise<voi
   }
   const clones = await undeclaredLinks(worktree, await changedLinks(worktree, '--cached', baseSha));
   await onPaths(worktree, ['reset', '--quiet', baseSha], clones);
+}
+
+/** `stage` is given an index of its own, which does not exist yet. */
+async function treeMadeBy(worktree: Git, stage: (git: Git, index: string) => Promise<void>): Promise<string> {
+  const scratch = await mkdtemp(join(tmpdir(), 'signalbox-index-'));
+  try {
+    const index = join(scratch, 'index');
+    const git = worktree.withEnv({ GIT_INDEX_FILE: index });
+    await stage(git, index);
+    return await git.text(['write-tree']);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
 }
 
 async function onPaths(git: Git, args: string[], paths: string[]): Promise<void> {

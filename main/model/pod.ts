@@ -13,6 +13,11 @@ export const IN_POD = {
 export const CARGO = ['work.bundle', 'checkpoint.bundle', 'home.tar.gz', 'clone.tar.gz'] as const;
 export type Cargo = (typeof CARGO)[number];
 
+/** The keeper makes the archive of the clone, so that there is one even where the courier has failed. */
+export function cargoInPod(cargo: Cargo): string {
+  return `${cargo === 'clone.tar.gz' ? IN_POD.folder : IN_POD.cargo}/${cargo}`;
+}
+
 /** The files of a run's folder that only grow. */
 export const LOGS = ['events.jsonl', 'raw.log', 'denials.jsonl'] as const;
 export type Log = (typeof LOGS)[number];

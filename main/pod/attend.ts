@@ -1,11 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type LastWords, PACKED, type Seal } from '../cluster/protocol.ts';
+import { type LastWords, PACKED, PARTLY_PACKED, type Seal } from '../cluster/protocol.ts';
 import { podExecutor } from '../executors/pod.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { keep } from '../keeper/keep.ts';
-import { IN_POD } from '../model/pod.ts';
+import { cargoInPod, IN_POD } from '../model/pod.ts';
 import { problemOf } from '../model/problem.ts';
 import { NO_PROGRESS } from '../model/run.ts';
 import { accept } from './link.ts';
@@ -26,6 +26,8 @@ export async function attend(): Promise<void> {
   const [link, courier] = await Promise.all([accept('porter'), folder.plan().pod?.work ? accept('courier') : null]);
   const answer = courier && text(courier).catch(() => '');
   await until(() => folder.has('pod-started') || folder.cancellation() !== null);
+  // No money is spent on work that nobody would pack.
+  if (courier?.destroyed) link.destroy();
   // From here on a pod that is deleted or evicted uses its grace to hand its work over.
   process.on('SIGTERM', () => {}).off('SIGTERM', leave);
 
@@ -38,7 +40,12 @@ export async function attend(): Promise<void> {
   leaveLastWords(folder);
   courier?.end();
   const said = (await answer) ?? PACKED;
-  if (said !== PACKED) fail('Its work could not be packed')(said || "the courier's container ended.");
+  if (said !== PACKED && said !== PARTLY_PACKED)
+    fail('Its work could not be packed')(said || "the courier's container ended.");
+  if (said !== PACKED) {
+    const { archiveClone } = await import('./archives.ts');
+    await archiveClone(cargoInPod('clone.tar.gz')).catch(fail('Its clone could not be archived'));
+  }
   folder.replace('sealed.json', seal);
   await until(() => folder.has('landed'));
 }

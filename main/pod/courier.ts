@@ -1,23 +1,22 @@
 // The first process of the courier's container, which has no credential and can write only to the cargo's folder. Its git
 // is the only one of Signalbox's that reads the clone, since a repository inside that could have it run anything.
 import { renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { PACKED } from '../cluster/protocol.ts';
+import { PACKED, PARTLY_PACKED } from '../cluster/protocol.ts';
 import { RunFolder } from '../keeper/folder.ts';
-import { type Cargo, IN_POD } from '../model/pod.ts';
+import { cargoInPod, IN_POD } from '../model/pod.ts';
 import { problemOf } from '../model/problem.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
+import { archiveHome } from './archives.ts';
 import { reachKeeper } from './link.ts';
-import { archiveClone, archiveHome, bundleWork } from './packing.ts';
+import { bundleWork } from './packing.ts';
 import { beat, sendCargo } from './sending.ts';
 
 const LOOK_MS = SECOND / 4;
 const CHECKPOINT_MS = MINUTE;
 
 const folder = new RunFolder(IN_POD.folder);
-const pathOf = (cargo: Cargo): string => join(IN_POD.cargo, cargo);
 
 /** Takes checkpoints until the keeper closes its side of the link. Then it packs the work, and answers with any failure. */
 export async function serveAsCourier(): Promise<void> {
@@ -33,18 +32,13 @@ export async function serveAsCourier(): Promise<void> {
     const calls = folder.state()?.progress.toolCallsWorked ?? 0;
     if (calls === savedCalls || performance.now() < dueAt) continue;
     // One that fails is made up for by the next.
-    savedCalls = await checkpoint(pathOf('checkpoint.bundle')).then(
+    savedCalls = await checkpoint(cargoInPod('checkpoint.bundle')).then(
       () => calls,
       () => savedCalls,
     );
     dueAt = performance.now() + CHECKPOINT_MS;
   }
-  const answer = folder.state()
-    ? await packAll().then(
-        () => PACKED,
-        (error: unknown) => problemOf(error).message,
-      )
-    : PACKED;
+  const answer = folder.state() ? await packAll().catch((error: unknown) => problemOf(error).message) : PACKED;
   await new Promise<void>((resolve) => link.end(answer, resolve));
 }
 
@@ -67,15 +61,10 @@ async function checkpoint(file: string): Promise<void> {
   renameSync(`${file}.tmp`, file);
 }
 
-/** Where commits cannot hold all of the work, the whole clone is packed too. */
-async function packAll(): Promise<void> {
-  let isWhole = false;
-  try {
-    const { files, nested } = await bundleWork(folder, pathOf('work.bundle'));
-    isWhole = files !== null && nested.length === 0;
-  } finally {
-    if (!isWhole) await archiveClone(pathOf('clone.tar.gz'));
-  }
+async function packAll(): Promise<string> {
+  const { files, nested } = await bundleWork(folder, `${cargoInPod('work.bundle')}.tmp`);
+  renameSync(`${cargoInPod('work.bundle')}.tmp`, cargoInPod('work.bundle'));
   // Without it the next run starts a fresh session, as it does for any that is lost.
-  await archiveHome(pathOf('home.tar.gz')).catch(() => rmSync(pathOf('home.tar.gz'), { force: true }));
+  await archiveHome(cargoInPod('home.tar.gz')).catch(() => rmSync(cargoInPod('home.tar.gz'), { force: true }));
+  return files !== null && nested.length === 0 ? PACKED : PARTLY_PACKED;
 }

@@ -1,12 +1,11 @@
 // What the console runs beside a pod's keeper to follow it. `cluster/mirror.ts` is the other end.
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Instruction, Offsets, Seal } from '../cluster/protocol.ts';
 import { readFrames } from '../executors/frames.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import { sizeOf } from '../keeper/pages.ts';
-import { CARGO, type Cargo, IN_POD, LOGS } from '../model/pod.ts';
+import { CARGO, type Cargo, cargoInPod, IN_POD, LOGS } from '../model/pod.ts';
 import { MINUTE } from '../model/time.ts';
 import { beat, chunksOf, sendCargo, tell } from './sending.ts';
 
@@ -61,7 +60,7 @@ async function handOver(seal: Seal, state: string): Promise<void> {
 
 /** The courier's container may have put a link or a pipe there. */
 async function sendIfNew(cargo: Cargo): Promise<void> {
-  const file = join(IN_POD.cargo, cargo);
+  const file = cargoInPod(cargo);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.mtimeMs === sent.get(cargo)) return;
   sent.set(cargo, stats.mtimeMs);

@@ -1,4 +1,5 @@
 // What a cluster can do to a run.
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -10,6 +11,13 @@ import { edit, gate, result, session, step } from '../support/script.ts';
 import { podProject, sh, shared } from './support.ts';
 
 const holds = ({ worktree }, name) => existsSync(join(worktree, name));
+const podOf = async (project, { pod }) =>
+  (await project.own('pods')).find(({ metadata }) => metadata.name === pod.name);
+
+async function killContainer(project, run, container) {
+  const { containerID } = (await podOf(project, run)).status.containerStatuses.find(({ name }) => name === container);
+  await shared.cluster.ctr('tasks', 'kill', '--signal=SIGKILL', containerID.split('//')[1]);
+}
 
 export function describeFaults() {
   describe('a pod', () => {
@@ -52,11 +60,9 @@ export function describeFaults() {
       const [finished, vanished] = live.toSorted((a, b) => a.item - b.item);
       for (const run of live) await project.openInPod(run, 'on');
       await project.untilSealed(finished);
-      const podOf = async ({ pod }) => (await project.own('pods')).find(({ metadata }) => metadata.name === pod.name);
-      const keeper = (await podOf(finished)).status.containerStatuses.find(({ name }) => name === 'keeper');
-      await shared.cluster.ctr('tasks', 'kill', '--signal=SIGKILL', keeper.containerID.split('//')[1]);
+      await killContainer(project, finished, 'keeper');
       await project.kubectl('delete', 'pod', vanished.pod.name, '--force', '--grace-period=0');
-      await expect.poll(async () => (await podOf(finished)).status.phase).toBe('Failed');
+      await expect.poll(async () => (await podOf(project, finished)).status.phase).toBe('Failed');
 
       await project.cli('run');
       const runs = (await project.runs()).toSorted((a, b) => a.item - b.item);
@@ -103,6 +109,28 @@ export function describeFaults() {
       ]);
       for (const run of runs)
         expect([run.costUsd, run.costIsComplete, holds(run, `work-${run.item}.txt`)]).toEqual([0.5, true, true]);
+    });
+
+    test('hands its whole clone over where git cannot read a file, or its courier has died', async () => {
+      const project = await podProject();
+      const lock = 'mkdir shut && echo locked > shut/a.txt && chmod 000 shut/a.txt shut && echo > b && chmod 000 b';
+      project.scriptFor('1', [...edit(), sh(lock), step(), result()]);
+      project.scriptFor('2', [step(), gate('on'), ...edit(), step(), result()]);
+      await project.add();
+      await project.add();
+      const dispatches = project.start(['run', '--drain']);
+      const live = await project.after(1, 'r2');
+      await killContainer(project, live, 'courier');
+      await project.openInPod(live, 'on');
+      await dispatches.done;
+
+      const [locked, unpacked] = await project.runs();
+      const read = ({ keptClone }, name) =>
+        execFileSync('tar', ['-xzOf', keptClone, `./${name}`], { encoding: 'utf8' });
+      expect(locked).toMatchObject({ reason: 'unusable_worktree', pr: null });
+      expect([read(locked, 'work-1.txt'), read(locked, 'shut/a.txt')]).toEqual(['work on 1\n', 'locked\n']);
+      expect(unpacked).toMatchObject({ detail: expect.stringContaining("the courier's container ended"), pr: null });
+      expect(read(unpacked, 'work-2.txt')).toBe('work on 2\n');
     });
 
     test("lets no filter that an agent has planted reach its keeper, and takes a check's lost container for no failure", async () => {

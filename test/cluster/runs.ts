@@ -161,7 +161,7 @@ export function describeRuns() {
 
     test("goes on in a new pod with its session, its files and a person's edits, and is set up again", async () => {
       const project = await podProject({
-        config: { commands: { setup: 'echo > by-setup.txt; echo > deps' } },
+        config: { commands: { setup: 'id -u > by-setup.txt; echo > deps' } },
         files: { '.gitignore': 'deps\n' },
       });
       const status = 'test "$(git status --short | tr "\\n" /)" = "A  a.txt/A  by-hand.txt/?? by-setup.txt/"';

@@ -163,6 +163,7 @@ export function describeStop() {
       const stop = project.start(['stop']);
       await project.untilSealed(live);
       expect(await project.own('jobs')).toEqual([]);
+      await expect.poll(() => stop.output.stderr).toMatch(/cannot hand its work over: The cluster answered 403/);
 
       await setExec(['get', 'create']);
       expect((await stop.done).code).toBe(0);
