@@ -10,7 +10,7 @@ const HOME_BYTES = 128 * 2 ** 20;
 /** It runs no git, so nothing in the clone can have it run anything. The file appears whole or not at all. */
 export async function archiveClone(file: string): Promise<void> {
   makeReadable(INSIDE.workspace);
-  await create({ file: `${file}.tmp`, gzip: true, cwd: INSIDE.workspace }, ['.']);
+  await create({ file: `${file}.tmp`, gzip: true, portable: true, cwd: INSIDE.workspace }, ['.']);
   renameSync(`${file}.tmp`, file);
 }
 

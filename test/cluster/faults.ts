@@ -95,12 +95,15 @@ export function describeFaults() {
       const project = await podProject({ config: { sandbox: { max_memory: '256m' }, parallel: { max_workers: 3 } } });
       const start = [session(), ...edit(), step(0.5)];
       project.scriptFor('1', [...start, sh('node -e "for (const all = []; ; ) all.push(Buffer.alloc(2e7, 1))"')]);
-      project.scriptFor('2', [...start, sh('kill -s KILL -- -1')]);
+      project.scriptFor('2', [...start, gate('seen'), sh('kill -s KILL -- -1')]);
       const nest =
         'git init -q inner && cd inner && echo > deep.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Deep';
       project.scriptFor('3', [...start, sh(nest), result()]);
       for (let item = 0; item < 3; item += 1) await project.add();
-      await project.cli('run', '--drain');
+      const driver = project.start(['run', '--drain']);
+      // What an agent prints as its container ends may not get out. The command that lets it go on may end with it.
+      await project.openInPod(await project.after(1, 'r2'), 'seen').catch(() => {});
+      await driver.done;
       const runs = (await project.runs()).toSorted((a, b) => a.item - b.item);
       expect(runs).toMatchObject([
         { reason: 'out_of_memory', detail: expect.stringContaining('sandbox.max_memory is 256 MB') },
