@@ -7,7 +7,6 @@ import { describeProof } from '../model/proof.ts';
 import { realToolCalls, resultOf, stubOf } from '../model/result.ts';
 import { attemptCount, costOf, isCostIncomplete, isWithheld, type Run } from '../model/run.ts';
 import { noteOnClone } from '../model/sandbox.ts';
-import { describePod } from '../model/pod.ts';
 import { plural } from '../model/text.ts';
 import { EXIT, type ExitCode } from './command.ts';
 import { describeVerdict } from './review-report.ts';
@@ -78,7 +77,6 @@ export function describeRun(run: Run): string[] {
   const details = [
     run.pull &&
       `${run.outcome === 'rescued' ? 'Draft pull request' : 'Pull request'} ${formatId(run.pull)}, on ${workspace.branch}`,
-    run.phase === 'running' && progress.pod && describePod(progress.pod),
     run.errand && describeErrand(run, run.errand),
     run.verdict && describeVerdict(run.verdict).join('\n'),
     run.harness === 'live' && (resultOf(run).why ?? describeProof(run)),
@@ -90,7 +88,7 @@ export function describeRun(run: Run): string[] {
       run.outcome !== 'completed' &&
       (run.outcome !== 'no_changes' || run.detail !== null) &&
       `Worktree: ${workspace.path}`,
-    run.phase === 'ended' && noteOnClone(workspace),
+    run.phase === 'ended' && noteOnClone(workspace, progress.pod !== undefined),
   ];
   return [
     `${run.id} ${formatId(run.item)} ${runState(run)} · ${runCost(run)} · ${plural(progress.steps, 'step')}${run.sandbox ? ' · confined' : ''} · ${run.title}`,

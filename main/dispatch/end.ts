@@ -1,5 +1,8 @@
+import { podRunIn } from '../cluster/pod-run.ts';
+import { lostWork } from '../cluster/record.ts';
 import { defaultConfig } from '../config/layers.ts';
 import type { Config } from '../config/schema.ts';
+import { RunFolder } from '../keeper/folder.ts';
 import type { KeeperState } from '../keeper/plan.ts';
 import { SIGNALBOX } from '../model/audit.ts';
 import { claimedBy } from '../model/claim.ts';
@@ -126,9 +129,17 @@ function unclaiming({ id, outcome, reason, progress, choices }: Run, write: Writ
   return outcome === 'refused' || reason === 'stopped' || write.stage === 'queued' ? { ...write, unclaims: id } : write;
 }
 
-function cancelled({ store }: Project, { tracker, item }: Run, why: Cancellation): End {
+function cancelled({ store }: Project, { tracker, item, folder }: Run, why: Cancellation): End {
   const stage = why === 'stopped' ? 'queued' : 'unmarked';
   const claim = why === 'taken_over' ? store.claims.get(tracker, item) : null;
-  const detail = CANCELLATIONS[why] + (claim?.state === 'theirs' ? ` ${claimedBy(claim)}.` : '');
+  const pod = podRunIn(store.dir, new RunFolder(folder));
+  const lost = pod && lostWork(pod);
+  const detail = [
+    CANCELLATIONS[why],
+    claim?.state === 'theirs' ? `${claimedBy(claim)}.` : [],
+    lost ? `Its pod could not hand over. ${lost}` : [],
+  ]
+    .flat()
+    .join(' ');
   return { outcome: 'killed', reason: why, detail, writes: [{ kind: 'stage', stage }], keep: true };
 }

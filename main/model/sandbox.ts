@@ -33,10 +33,12 @@ export function describeConfinement(sandbox: Confinement | undefined): string {
 }
 
 /** What an ended run's worktree lacks, if anything. */
-export function noteOnClone(workspace: { kept: boolean; isInClone?: boolean; keptClone?: string }): string | null {
-  const { kept, isInClone, keptClone } = workspace;
-  if (isInClone)
-    return 'Its work is still in its sandbox. It is brought into the worktree once Signalbox is driving and not stopped.';
+export function noteOnClone(
+  { kept, isInClone, keptClone }: { kept: boolean; isInClone?: boolean; keptClone?: string },
+  isPod: boolean,
+): string | null {
+  const work = isPod ? 'What came out of its pod' : 'Its work is still in its sandbox. It';
+  if (isInClone) return `${work} is brought into the worktree once Signalbox is driving and not stopped.`;
   return kept && keptClone !== undefined
     ? `Work that could not be brought out stays in ${keptClone}. Copy files from there, but run nothing in it, not even git.`
     : null;

@@ -65,6 +65,7 @@ export function Outcome({ run, loop }: { run: RunView; loop: LoopView | undefine
   // As in “Killed by the operator.”
   const saysAll = explanation.startsWith(`${word} by `);
   const isLoopOpen = run.loop !== undefined && loop?.status !== 'achieved' && loop?.status !== 'unmet';
+  const cloneNote = noteOnClone(workspace, progress.pod !== undefined);
   return (
     <Scroller className="mt-2 flex max-h-[35%] shrink-0 flex-col gap-1.5 px-5 empty:hidden">
       {!ended && progress.parkedUntil !== null && (
@@ -89,9 +90,9 @@ export function Outcome({ run, loop }: { run: RunView; loop: LoopView | undefine
           <Output text={publishFailure.output} failed className={OUTPUT_BOX} />
         </Notice>
       )}
-      {ended && noteOnClone(workspace) && (
-        <Notice tone="waiting" icon={Archive} word="Nothing is lost.">
-          {noteOnClone(workspace)}
+      {ended && cloneNote && (
+        <Notice tone="waiting" icon={Archive} word={progress.pod ? 'Not in the worktree.' : 'Nothing is lost.'}>
+          {cloneNote}
         </Notice>
       )}
       {pullRequest && <PullNotice {...pullRequest} isLoopOpen={isLoopOpen} />}

@@ -40,7 +40,11 @@ export function Transcript({ run, log, searching, onCloseSearch }: TranscriptPro
       <LogView
         log={log}
         label="Transcript"
-        empty={usesSlot(run) ? `${actionOf(run)}…` : 'This run logged nothing.'}
+        empty={
+          usesSlot(run)
+            ? `${run.progress.pod?.waiting ? 'Waiting for its pod' : actionOf(run)}…`
+            : 'This run logged nothing.'
+        }
         version={`${run.phase} ${logBytes}`}
         sought={match}
       >

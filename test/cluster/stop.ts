@@ -109,6 +109,20 @@ export function describeStop() {
       await expect.poll(outcomes).toEqual(['completed 0.75', 'killed 0.75']);
     });
 
+    test('says of a pod that is gone that its work did not come out', async () => {
+      const project = await podProject();
+      project.script([session(), step(0.5), { hang: true }]);
+      const driver = project.start(['dispatch', await project.add()]);
+      const { pod } = await project.after(1);
+      await driver.kill();
+      await project.kubectl('delete', 'pod', pod.name, '--force', '--grace-period=0');
+      const lost = 'could not hand over. None of its work had been brought out.';
+      expect((await project.cli('stop')).stderr).toContain(lost);
+      const { stdout } = await project.cli('attach', 'r1');
+      for (const words of [`Pod ${pod.name} on ${pod.node}`, 'killed · at least $0.50', lost])
+        expect(stdout).toContain(words);
+    });
+
     test('ends a pod that has missed its signal', async () => {
       const project = await podProject({ config: { sandbox: { image: 'localhost/deaf' } } });
       // Its first process ignores SIGTERM, as any does for the moment before it has a handler.

@@ -4,6 +4,7 @@ import { ERRAND_WORDS } from '../../model/errand.ts';
 import { formatId } from '../../model/ids.ts';
 import { isResumable, type LoopView } from '../../model/loop.ts';
 import { formatMoney, toUsd } from '../../model/money.ts';
+import { describePod } from '../../model/pod.ts';
 import { describeProblem } from '../../model/problem.ts';
 import { actionOf } from '../../model/queue.ts';
 import type { Run } from '../../model/run.ts';
@@ -90,8 +91,10 @@ async function attach(shell: Shell, typed: string): Promise<ExitCode> {
   const { api, terminal } = shell;
   const { id } = await api.runs.get({ id: typed });
   onInterrupt(shell, () => exitInterrupted(terminal));
-  let after = 0;
+  let [after, podShown] = [0, ''];
   const printNew = async (): Promise<void> => {
+    const { pod } = (await api.runs.get({ id })).progress;
+    if (pod && describePod(pod) !== podShown) terminal.stream(`· ${(podShown = describePod(pod))}`);
     for (
       let page = await api.runs.transcript({ id, after });
       page.end > after;
