@@ -13,7 +13,7 @@ import { POD_MISHAPS } from '../model/pod.ts';
 import { describeProblem, type Problem, problemOf, Refusal } from '../model/problem.ts';
 import type { Ending, Run } from '../model/run.ts';
 import { Box } from '../sandbox/box.ts';
-import { isPod, requireImage, type Terms, termsFor } from '../sandbox/terms.ts';
+import { requireRuntime, type Terms, termsFor } from '../sandbox/terms.ts';
 import type { StoredCheck } from '../store/checks.ts';
 import { sweepRun } from './cancel.ts';
 import { type Job, makeBox, openBox } from './confined.ts';
@@ -139,7 +139,7 @@ async function beginCheck(context: Context, { headSha, item, command, run }: Wan
   const isConfined = config.sandbox.enabled || author?.sandbox !== undefined;
   const terms = isConfined ? await termsFor(context, config, author?.route.runner ?? null) : null;
   // A missing image or a failure to fetch says nothing of the commit, so it is no red check.
-  if (terms) await (isPod(terms) ? context.clusters.vet(terms) : requireImage(terms));
+  if (terms) await requireRuntime(context.clusters, terms);
   await obtainCommit(context.git, context.forge.remote, headSha);
   const outdated = store.checks.ofCommit(headSha);
   if (outdated) store.checks.remove(outdated);

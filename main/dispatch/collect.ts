@@ -4,7 +4,7 @@ import type { ContainerTerms } from '../executors/container.ts';
 import { runMarker } from '../executors/markers.ts';
 import { clearStaleLocks } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
-import { isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
+import { hasObject, isAncestor, resolveCommit, treeOf } from '../git/refs.ts';
 import { commitSnapshot, renewBaseline, saveCommit, snapshotTree } from '../git/snapshot.ts';
 import { isStopped } from '../governance/latch.ts';
 import { Refusal } from '../model/problem.ts';
@@ -36,7 +36,7 @@ export async function collect(project: Project, run: Run): Promise<Run> {
       const parcel = isPod(terms)
         ? await openCargo(project, run, state)
         : await look(project, run, { ...state, terms }, run.id);
-      if (!parcel?.baseline && !(await git.test(['cat-file', '-e', baselineTree ?? state.tree]))) baselineTree = null;
+      if (!parcel?.baseline && !(await hasObject(git, baselineTree ?? state.tree))) baselineTree = null;
       box.setState(
         parcel
           ? await layOut(project, run, git, state, parcel)

@@ -7,6 +7,7 @@ import type { PodTerms } from '../cluster/place.ts';
 import { cargoPath, isLeased, type PodOrder, podRunIn, projectLabel } from '../cluster/pod-run.ts';
 import { hasEnded } from '../cluster/record.ts';
 import { pack } from '../git/pack.ts';
+import { hasObject } from '../git/refs.ts';
 import { commitSnapshot } from '../git/snapshot.ts';
 import { RunFolder } from '../keeper/folder.ts';
 import type { Plan } from '../keeper/plan.ts';
@@ -70,7 +71,7 @@ export async function deliverHere(
   const box = new Box(worktree);
   const baseline = delivery.change?.start.baselineTree ?? null;
   if (objects) {
-    const hasBaseline = baseline !== null && (await git.test(['cat-file', '-e', baseline]));
+    const hasBaseline = baseline !== null && (await hasObject(git, baseline));
     const more = hasBaseline ? [await commitSnapshot(git, baseline, [objects.known])] : [];
     await pack(git, [objects.files, ...more], objects.known, join(box.dir, PACK));
   }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { worktreeOf } from '../dispatch/confined.ts';
 import type { Project } from '../dispatch/project.ts';
 import type { Git } from '../git/git.ts';
+import { hasObject } from '../git/refs.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { Refusal } from '../model/problem.ts';
 import type { Run } from '../model/run.ts';
@@ -26,10 +27,10 @@ export async function changeOf(project: Project, run: Run): Promise<Change | nul
   const { baseSha, baselineTree } = run.workspace;
   const work = await workOf(project, run);
   if (work === null) return null;
-  if (!(await isStored(git, work)))
+  if (!(await hasObject(git, work)))
     throw new Refusal(`The work of run ${run.id}, commit ${work}, is no longer in this repository.`, 'Fetch it.');
 
-  const start = baselineTree !== null && (await isStored(git, baselineTree)) ? baselineTree : baseSha;
+  const start = baselineTree !== null && (await hasObject(git, baselineTree)) ? baselineTree : baseSha;
   const changedSince = (from: string): Promise<string[]> => git.fields([...DIFF, '-z', '--name-only', from, work]);
   const sinceSetup = new Set(await changedSince(start));
   const paths = (await changedSince(baseSha)).filter((path) => sinceSetup.has(path));
@@ -57,10 +58,6 @@ async function workOf({ git, store }: Project, run: Run): Promise<string | null>
     );
   }
   throw new Refusal(`The worktree of run ${run.id} is gone, and its work was not saved.`, 'Save another run.');
-}
-
-async function isStored(git: Git, object: string): Promise<boolean> {
-  return git.test(['cat-file', '-e', object]);
 }
 
 /** Through a file, since a patch need not be UTF-8. */

@@ -16,9 +16,9 @@ import { confine } from '../sandbox/setup.ts';
 import {
   confinementOf,
   isPod,
-  requireImage,
   requireImageName,
   requireReady,
+  requireRuntime,
   type Terms,
   termsFor,
 } from '../sandbox/terms.ts';
@@ -47,7 +47,7 @@ export async function checkImages(project: Project, named?: string): Promise<Ima
     const terms = users[0]?.terms;
     if (!terms) continue;
     if (isPod(terms)) requireTrust(store, 'no cluster is asked anything for it');
-    await (isPod(terms) ? clusters.vet(terms) : requireImage(terms));
+    await requireRuntime(clusters, terms);
     const findings = await checkContract({ terms, clusters, stateDir: store.dir });
     for (const { runner } of findings.length > 1 ? users : [])
       findings.push(await find(runner, () => checkAgentIn(project, terms, runner)));

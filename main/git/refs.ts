@@ -6,6 +6,10 @@ export async function resolveCommit(git: Git, revision: string): Promise<string 
   return (await git.text(args, { tolerate: [1] })) || null;
 }
 
+export async function hasObject(git: Git, id: string): Promise<boolean> {
+  return git.test(['cat-file', '-e', id]);
+}
+
 export async function treeOf(git: Git, commit: string): Promise<string> {
   return git.text(['rev-parse', '--verify', `${commit}^{tree}`]);
 }

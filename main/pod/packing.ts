@@ -1,5 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { Git } from '../git/git.ts';
+import { hasObject } from '../git/refs.ts';
 import { commitWith } from '../git/snapshot.ts';
 import type { RunFolder } from '../keeper/folder.ts';
 import { filesWrittenIn } from '../keeper/transcript.ts';
@@ -28,7 +29,7 @@ export async function bundleWork(folder: RunFolder, file: string): Promise<Parce
       PARCEL_REF,
       await commitWith(clone, empty, commitsOf(parcel), JSON.stringify(parcel)),
     ]);
-    const lacked = (await clone.test(['cat-file', '-e', work.known])) ? [`^${work.known}`] : [];
+    const lacked = (await hasObject(clone, work.known)) ? [`^${work.known}`] : [];
     await clone.run(['bundle', 'create', '--quiet', file, PARCEL_REF, ...lacked]);
     return parcel;
   } finally {

@@ -1,8 +1,8 @@
 import { clearStaleLocks } from '../git/commit.ts';
 import type { Git } from '../git/git.ts';
 import { unpack } from '../git/pack.ts';
+import { hasObject } from '../git/refs.ts';
 import { stageWork } from '../git/snapshot.ts';
-import { hasObject } from './pack-clone.ts';
 import type { Delivery } from './parcel.ts';
 
 /** Makes a clone like the worktree that `pack` has the objects of. */

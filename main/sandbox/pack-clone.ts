@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { headFlaw } from '../git/commit.ts';
 import { type Git, GitError } from '../git/git.ts';
 import { pack } from '../git/pack.ts';
-import { currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
+import { currentBranch, hasObject, isAncestor, resolveCommit } from '../git/refs.ts';
 import { commitSnapshot, snapshotTree } from '../git/snapshot.ts';
 import { findNestedWork, ignoredAmong } from '../git/strays.ts';
 import { INSIDE } from '../model/sandbox.ts';
@@ -83,8 +83,4 @@ async function withOwnGitFolder(git: Git, scratch: string, known: string): Promi
 function isPlain(path: string): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats !== undefined && (stats.isFile() || stats.isDirectory()) && !path.endsWith('.lock');
-}
-
-export async function hasObject(git: Git, id: string): Promise<boolean> {
-  return git.test(['cat-file', '-e', id]);
 }

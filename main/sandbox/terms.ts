@@ -64,13 +64,17 @@ export function confinementOf(terms: Terms): Confinement {
 
 /** Throws unless containers could start on these terms, as far as can be told without starting one. */
 export async function requireReady(clusters: Clusters, terms: Terms): Promise<void> {
-  if (isPod(terms)) return clusters.vet(terms).then(() => {});
-  await requireImage(terms);
-  await requireKewNetwork(terms);
+  await requireRuntime(clusters, terms);
+  if (!isPod(terms)) await requireKewNetwork(terms);
+}
+
+/** The same, whatever the network. */
+export async function requireRuntime(clusters: Clusters, terms: Terms): Promise<void> {
+  await (isPod(terms) ? clusters.vet(terms) : requireImage(terms));
 }
 
 /** Throws unless the runtime answers and has the image. Nothing is ever pulled. */
-export async function requireImage({ runtime, image }: ContainerTerms): Promise<void> {
+async function requireImage({ runtime, image }: ContainerTerms): Promise<void> {
   if ((await ask(runtime, ['image', 'inspect', '--format={{.Id}}', image])).ok) return;
   await listContainers(runtime, 'signalbox-');
   throw new Refusal(
